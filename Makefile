@@ -1,0 +1,123 @@
+# `make help` lists the targets. All output goes under $(BUILD).
+
+PREFIX ?= /usr/local
+LIBDIR ?= $(PREFIX)/lib
+INCLUDEDIR ?= $(PREFIX)/include
+BUILD ?= build
+CFLAGS ?= -O2 -g
+PKG_CONFIG ?= pkg-config
+PYTHON ?= python3
+
+version_part = $(shell sed -n 's/.*QRL_VERSION_$(1) = \([0-9]*\).*/\1/p' include/qrl.h)
+VERSION := $(call version_part,MAJOR).$(call version_part,MINOR).$(call version_part,PATCH)
+SONAME := libqrl.so.1
+SHARED := $(BUILD)/lib/libqrl.so.$(VERSION)
+STATIC := $(BUILD)/lib/libqrl.a
+
+# These expand only in recipes, so that `make setup demo` finds what setup has just installed.
+MODULES := openblas lapacke jansson
+MODULE_CFLAGS = $(patsubst -I%,-isystem %,$(shell $(PKG_CONFIG) --cflags $(MODULES)))
+MODULE_LIBS = $(shell $(PKG_CONFIG) --libs $(MODULES)) -lm -pthread
+
+WARNINGS := -Wall -Wextra -Wpedantic -Wshadow -Wstrict-prototypes -Wmissing-prototypes -Wvla
+QRL_CFLAGS = -std=c11 -D_XOPEN_SOURCE=700 -DQRL_VERSION_TEXT='"$(VERSION)"' -Iinclude -Ilibqrl \
+	$(MODULE_CFLAGS) $(WARNINGS) -pthread -fPIC -fvisibility=hidden -fno-math-errno \
+	-ffp-contract=off -ftree-vectorize
+COMPILE = $(CC) $(QRL_CFLAGS) $(CPPFLAGS) $(CFLAGS) -MMD -MP
+QUIET = $(if $(V),,@echo "  $@";) mkdir -p $(@D);
+# Links a program as a user would: against the shared library, through the public header alone.
+LINK_PROGRAM = $(CC) -std=c11 -D_XOPEN_SOURCE=700 -Iinclude $(WARNINGS) $(CPPFLAGS) $(CFLAGS) \
+	$(filter %.c,$^) -o $@ $(LDFLAGS) -L$(BUILD)/lib -Wl,-rpath,$(abspath $(BUILD)/lib) \
+	-lqrl -lm -pthread
+
+.PHONY: all setup dependencies install uninstall clean help
+.DELETE_ON_ERROR:
+all: $(SHARED) $(STATIC) ## Build the shared and static libraries
+
+# ---- System packages ----
+
+PACKAGES := gcc libc6-dev pkg-config libopenblas-dev liblapacke-dev libjansson-dev \
+	libcriterion-dev python3-venv ca-certificates
+AFTER_SETUP := $(filter setup,$(MAKECMDGOALS))
+
+setup: ## Install the system packages that are missing
+	@if ! command -v apt-get >/dev/null; then \
+		echo "This system has no apt-get. Install its equivalents of: $(PACKAGES)"; exit 0; fi; \
+	missing=$$(for package in $(PACKAGES) $(EXTRA_PACKAGES); do \
+		dpkg-query -W -f='$${Status}\n' $$package 2>/dev/null | grep -q 'ok installed' || \
+		printf ' %s' $$package; done); \
+	[ -n "$$missing" ] || exit 0; \
+	echo "Installing:$$missing"; \
+	apt="env DEBIAN_FRONTEND=noninteractive apt-get -qq"; [ $$(id -u) = 0 ] || apt="sudo $$apt"; \
+	$$apt update && $$apt install -y --no-install-recommends $$missing
+
+dependencies: | $(AFTER_SETUP)
+	@need() { echo "libqrl needs $$1: install the package $$2, or run 'make setup'" >&2; exit 1; }; \
+	command -v $(firstword $(CC)) >/dev/null || need "a C compiler" gcc; \
+	command -v $(PKG_CONFIG) >/dev/null || need pkg-config pkg-config; \
+	for module in $(MODULES); do \
+		$(PKG_CONFIG) --exists $$module || need $$module lib$$module-dev; done
+
+# ---- The libraries ----
+
+SOURCES := $(sort $(wildcard libqrl/*/*.c libqrl/*/*/*.c))
+KERNELS := $(filter %_kernel.c,$(SOURCES))
+OBJECTS := $(patsubst %.c,$(BUILD)/obj/%.o,$(filter-out $(KERNELS),$(SOURCES)))
+
+# Each kernel is built once for each instruction set of libqrl/sim/isa.h.
+ISAS := baseline wide
+ifneq ($(filter x86_64-%,$(shell $(CC) -dumpmachine 2>/dev/null || echo $$(uname -m)-)),)
+ISAS += avx2 avx512
+endif
+ISA_baseline := -DQRL_VECTOR_BYTES=16
+ISA_wide := -DQRL_VECTOR_BYTES=64 -Wno-psabi
+ISA_avx2 := -DQRL_VECTOR_BYTES=32 -mavx2 -mfma
+ISA_avx512 := -DQRL_VECTOR_BYTES=64 -mavx512f -mavx512dq -mfma
+
+# $(1) is the instruction set, $(2) the objects' suffix, $(3) the sources and $(4) more flags.
+define KERNEL_RULE
+OBJECTS += $(patsubst %.c,$(BUILD)/obj/%.$(2).o,$(3))
+$(BUILD)/obj/%.$(2).o: %.c | dependencies
+	$$(QUIET) $$(COMPILE) -ffp-contract=fast -DQRL_ISA=$(1) $(ISA_$(1)) $(4) -c $$< -o $$@
+endef
+$(foreach isa,$(ISAS),$(eval $(call KERNEL_RULE,$(isa),$(isa),$(KERNELS))))
+$(foreach isa,$(ISAS),$(eval $(call KERNEL_RULE,$(isa),$(isa).f32, \
+	$(filter libqrl/sim/lanes/%,$(KERNELS)),-DQRL_FLOAT32)))
+
+$(BUILD)/obj/%.o: %.c | dependencies
+	$(QUIET) $(COMPILE) -c $< -o $@
+
+# `-z now` keeps the dynamic linker out of a real-time loop's first call.
+$(SHARED): $(OBJECTS) libqrl/exports.map
+	$(QUIET) $(CC) -shared $(CFLAGS) $(LDFLAGS) -Wl,-soname,$(SONAME) -Wl,-z,now -Wl,--as-needed \
+		-Wl,--version-script=libqrl/exports.map $(OBJECTS) $(MODULE_LIBS) -o $@
+	@ln -sf $(@F) $(@D)/$(SONAME) && ln -sf $(SONAME) $(@D)/libqrl.so
+
+$(STATIC): $(OBJECTS)
+	$(QUIET) rm -f $@ && $(AR) rcs $@ $^
+
+-include $(OBJECTS:.o=.d)
+
+install: all ## Install under PREFIX (default /usr/local), staged in DESTDIR
+	install -d "$(DESTDIR)$(INCLUDEDIR)" "$(DESTDIR)$(LIBDIR)/pkgconfig"
+	install -m 644 include/qrl.h "$(DESTDIR)$(INCLUDEDIR)"
+	install -m 644 $(STATIC) $(SHARED) "$(DESTDIR)$(LIBDIR)"
+	ln -sf $(notdir $(SHARED)) "$(DESTDIR)$(LIBDIR)/$(SONAME)"
+	ln -sf $(SONAME) "$(DESTDIR)$(LIBDIR)/libqrl.so"
+	sed -e 's|@LIBDIR@|$(abspath $(LIBDIR))|' -e 's|@INCLUDEDIR@|$(abspath $(INCLUDEDIR))|' \
+		-e 's|@VERSION@|$(VERSION)|' qrl.pc.in >"$(DESTDIR)$(LIBDIR)/pkgconfig/qrl.pc"
+
+uninstall: ## Remove what install put there
+	rm -f "$(DESTDIR)$(INCLUDEDIR)/qrl.h" $(foreach file,libqrl.a libqrl.so $(SONAME) \
+		$(notdir $(SHARED)) pkgconfig/qrl.pc,"$(DESTDIR)$(LIBDIR)/$(file)")
+
+clean: ## Remove all output
+	rm -rf $(BUILD)
+
+help: ## List the targets
+	@sed -n 's/^\([a-z-]*\):.*## \(.*\)/\1|\2/p' $(MAKEFILE_LIST) | \
+		awk -F'|' '{ printf "  %-16s %s\n", $$1, $$2 }'
+
+# Each folder keeps its own targets.
+include $(sort $(wildcard bindings/*.mk)) $(sort $(wildcard examples/*.mk examples/*/*.mk)) \
+	$(sort $(wildcard test/*.mk test/*/*.mk))

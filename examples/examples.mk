@@ -1,0 +1,10 @@
+EXAMPLES := $(patsubst %.c,$(BUILD)/%,$(wildcard examples/*.c))
+
+$(BUILD)/examples/%: examples/%.c $(wildcard examples/*.h) $(SHARED)
+	$(QUIET) $(LINK_PROGRAM)
+
+.PHONY: examples demo
+examples: $(EXAMPLES) ## Build the C examples
+
+demo: $(BUILD)/examples/cartpole ## Train, save, reload and evaluate a CartPole policy
+	@$< $(BUILD)/cartpole.json

@@ -1,0 +1,1008 @@
+/* libqrl: quantum reinforcement learning. This header is the whole public API.
+ *
+ * Errors. A call that can fail returns a qrl_status, and qrl_last_error() then names the cause. A
+ * failed call changes no handle. It may have written to its output arrays.
+ *
+ * Arguments. The handle comes first, then what the call reads, then what it writes. An array is
+ * followed by its length in elements, which must be exact. A batch is row-major, one sample a row.
+ * Complex numbers are (real, imaginary) pairs of doubles. Indices start at 0. A call copies what it
+ * keeps, so its arguments may be freed when it returns.
+ *
+ * Structs. Options and results begin with their size and only ever grow at the end. Fill options
+ * with their initialiser, then change fields; pass sizeof for `size`. NULL options mean the
+ * defaults where a call says so. The library never touches memory past `size`, and refuses a longer
+ * struct than it knows unless the tail is zero.
+ *
+ * Ownership. Each handle that a call gives out is freed by its _free function, in any order; those
+ * accept NULL. Text that a call gives out through `char **` is freed by qrl_text_free().
+ *
+ * Threads. A handle serves one thread at a time, and distinct handles are independent, except that
+ * a trainer, its policy and its environments count as one. Results never depend on `threads`.
+ */
+#ifndef QRL_H
+#define QRL_H
+
+#include <stddef.h>
+#include <stdint.h>
+
+#if defined(__GNUC__)
+#define QRL_API __attribute__((visibility("default")))
+#else
+#define QRL_API
+#endif
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+/* ---- Basics ---- */
+
+/** The version of this header. qrl_version() gives that of the library. */
+enum qrl_version_number { QRL_VERSION_MAJOR = 1, QRL_VERSION_MINOR = 0, QRL_VERSION_PATCH = 0 };
+
+/** Sizes past which input is refused with QRL_ERROR_LIMIT. */
+enum qrl_limit {
+    /** Qubits in a circuit. Two state vectors must also fit in the available memory. */
+    QRL_MAX_QUBITS = 30,
+    /** Photonic modes in a circuit. cutoff^modes is at most 2^30 and must fit likewise. */
+    QRL_MAX_MODES = 30,
+    /** Photon numbers kept in a mode. */
+    QRL_MAX_CUTOFF = 1024,
+    /** Gates in a circuit. */
+    QRL_MAX_GATES = 1000000,
+    /** Terms in all the angles of a circuit, and factors in all its observables. */
+    QRL_MAX_TERMS = 4000000,
+    /** Parameters of a circuit. */
+    QRL_MAX_PARAMS = 1000000,
+    /** Inputs of a circuit, and numbers in an environment's observation, state or start. */
+    QRL_MAX_INPUTS = 65536,
+    /** Observables of a circuit. */
+    QRL_MAX_OUTPUTS = 1024,
+    /** Actions of a policy or an environment. */
+    QRL_MAX_ACTIONS = 1024,
+    /** Actions of a policy from qrl_policy_create_photonic(), which takes a mode for each. */
+    QRL_MAX_PHOTONIC_ACTIONS = 8,
+    /** Wires of a matrix gate or a matrix observable. */
+    QRL_MAX_MATRIX_WIRES = 6,
+    /** Any `threads` option. */
+    QRL_MAX_THREADS = 256,
+    /** Bytes in a circuit, model or checkpoint document (64 MiB). */
+    QRL_MAX_FILE_BYTES = 67108864,
+    /** Depth of nesting in such a document. */
+    QRL_MAX_FILE_NESTING = 16
+};
+
+/** One of qrl_status_code. */
+typedef int32_t qrl_status;
+
+/** What a call returns. The values are permanent. */
+enum qrl_status_code {
+    /** Success. */
+    QRL_OK = 0,
+    /** An argument is missing, out of range or does not fit the others. */
+    QRL_ERROR_ARGUMENT = 1,
+    /** Memory ran out, or would. */
+    QRL_ERROR_MEMORY = 2,
+    /** A file could not be read or written. */
+    QRL_ERROR_IO = 3,
+    /** A document is damaged, of another kind, or from a newer release. */
+    QRL_ERROR_FORMAT = 4,
+    /** Input is past a stated limit. */
+    QRL_ERROR_LIMIT = 5,
+    /** The request has no meaning for this circuit, head or format. */
+    QRL_ERROR_UNSUPPORTED = 6,
+    /** An environment's callback failed or gave an illegal value. */
+    QRL_ERROR_CALLBACK = 7,
+    /** A computation overflowed. */
+    QRL_ERROR_NUMERIC = 8,
+    /** A photonic state lost more than `max_leak` of its norm past the cutoff. */
+    QRL_ERROR_LEAK = 9,
+    /** The interrupt hook asked to stop. */
+    QRL_ERROR_INTERRUPTED = 10
+};
+
+/** A function from (parameters, inputs) to the expectations of its observables. */
+typedef struct qrl_circuit qrl_circuit;
+/** A circuit, its parameters, an observation scale, and a head that gives action probabilities. */
+typedef struct qrl_policy qrl_policy;
+/** Batched reset and step functions, with observation noise and start ranges. */
+typedef struct qrl_env qrl_env;
+/** The loop that validates a policy, collects episodes and updates it. */
+typedef struct qrl_trainer qrl_trainer;
+
+/** The library's version, as "major.minor.patch". */
+QRL_API const char *qrl_version(void);
+
+/** The message of this thread's last failed call. It is valid until the next one fails. */
+QRL_API const char *qrl_last_error(void);
+
+/** A short description of a status, such as "out of memory". */
+QRL_API const char *qrl_status_text(qrl_status status);
+
+/** Frees text that the library gave out. */
+QRL_API void qrl_text_free(char *text);
+
+/** Returns non-zero to stop the running call. */
+typedef int32_t (*qrl_interrupt_fn)(void *user);
+
+/** Sets the calling thread's interrupt hook; NULL removes it. Evaluation and training call the hook
+ * on this thread about every 50 ms, and fail with QRL_ERROR_INTERRUPTED when it asks to stop. */
+QRL_API void qrl_set_interrupt(qrl_interrupt_fn hook, void *user);
+
+/* ---- Circuits ---- */
+
+/** The simulator that runs a circuit. */
+enum qrl_engine {
+    /** The library picks by fixed rules. Force another only for tests. */
+    QRL_ENGINE_AUTO = 0,
+    /** Small qubit circuits, one sample a SIMD lane. */
+    QRL_ENGINE_LANES = 1,
+    /** Large qubit circuits and matrix gates, one state at a time. */
+    QRL_ENGINE_DENSE = 2,
+    /** Photonic circuits, in a truncated number basis. */
+    QRL_ENGINE_FOCK = 3
+};
+
+/** The arithmetic inside the simulator. The API always takes and gives doubles. */
+enum qrl_precision {
+    /** Double precision. */
+    QRL_PRECISION_FLOAT64 = 0,
+    /** Single precision, good to about 1e-5. It selects the lanes engine. */
+    QRL_PRECISION_FLOAT32 = 1
+};
+
+/** How to make a circuit. Set either `qubits` or `modes`. */
+typedef struct qrl_circuit_options {
+    /** Set by the initialiser. */
+    uint32_t size;
+    /** Qubits, 1 to QRL_MAX_QUBITS. Default 0. */
+    uint32_t qubits;
+    /** Photonic modes, 1 to QRL_MAX_MODES. Default 0. */
+    uint32_t modes;
+    /** A mode keeps 0 to cutoff - 1 photons; 2 to QRL_MAX_CUTOFF. Default 6. */
+    uint32_t cutoff;
+    /** Trainable parameters, 0 to QRL_MAX_PARAMS. Default 0. */
+    uint32_t params;
+    /** Inputs of a sample, 0 to QRL_MAX_INPUTS. Default 0. */
+    uint32_t inputs;
+    /** A qrl_engine. Default QRL_ENGINE_AUTO. */
+    int32_t engine;
+    /** A qrl_precision. Default QRL_PRECISION_FLOAT64. */
+    int32_t precision;
+    /** The share of the squared norm that may be lost past the cutoff, 0 to 1. Default 0.05. */
+    double max_leak;
+} qrl_circuit_options;
+
+/** Stands for "no parameter" or "no input" in a term. */
+enum qrl_index { QRL_NONE = -1 };
+
+/** coefficient * params[param] * inputs[input]. Its layout is permanent. */
+typedef struct qrl_term {
+    /** Any finite number. */
+    double coefficient;
+    /** A parameter's index, or QRL_NONE for a factor of 1. */
+    int32_t param;
+    /** An input's index, or QRL_NONE for a factor of 1. */
+    int32_t input;
+} qrl_term;
+
+/** A gate's argument: a constant plus a sum of terms. Its layout is permanent. */
+typedef struct qrl_angle {
+    /** Any finite number; radians for a rotation. */
+    double constant;
+    /** May be NULL when there are none. */
+    const qrl_term *terms;
+    /** The number of terms. */
+    uint64_t terms_length;
+} qrl_angle;
+
+/** What a circuit is. */
+typedef struct qrl_circuit_info {
+    /** Set by the library. */
+    uint32_t size;
+    /** Qubits; 0 in a photonic circuit. */
+    uint32_t qubits;
+    /** Photonic modes; 0 in a qubit circuit. */
+    uint32_t modes;
+    /** Photon numbers kept in a mode; 0 in a qubit circuit. */
+    uint32_t cutoff;
+    /** Trainable parameters. */
+    uint32_t params;
+    /** Inputs of a sample. */
+    uint32_t inputs;
+    /** Observables, one output each. */
+    uint32_t outputs;
+    /** Gates. */
+    uint32_t gates;
+    /** The qrl_engine that runs the circuit as it stands; never QRL_ENGINE_AUTO. */
+    int32_t engine;
+    /** A qrl_precision. */
+    int32_t precision;
+    /** Complex amplitudes in the state. */
+    uint64_t amplitudes;
+    /** The share of the squared norm that may be lost past the cutoff. */
+    double max_leak;
+} qrl_circuit_info;
+
+/** Fills `options` with the defaults. */
+QRL_API qrl_status qrl_circuit_options_init(qrl_circuit_options *options, size_t size);
+
+/** Makes an empty circuit, which starts in |0...0> or the vacuum. */
+QRL_API qrl_status qrl_circuit_create(const qrl_circuit_options *options, qrl_circuit **circuit);
+
+/** Makes the RegQPG ansatz, observing Z on all qubits at once. Its parameters are all the
+ * variational ones, then all the scaling ones; leave `options->params` 0. `options->inputs` of 0
+ * means one a qubit. Qubit q encodes input q mod inputs, or a weighted sum of all inputs where they
+ * outnumber the qubits. */
+QRL_API qrl_status qrl_circuit_create_regqpg(const qrl_circuit_options *options, uint32_t layers,
+                                             qrl_circuit **circuit);
+
+/** Makes input displacements followed by standard photonic layers, observing each mode's photon
+ * number. Leave `options->params` 0. Input i displaces mode i by 0.7 times its value; where inputs
+ * outnumber the modes, a trainable sum of all inputs displaces each mode. */
+QRL_API qrl_status qrl_circuit_create_photonic(const qrl_circuit_options *options, uint32_t layers,
+                                               qrl_circuit **circuit);
+
+/** Makes an independent copy. */
+QRL_API qrl_status qrl_circuit_clone(const qrl_circuit *circuit, qrl_circuit **copy);
+
+/** Frees a circuit. */
+QRL_API void qrl_circuit_free(qrl_circuit *circuit);
+
+/** Describes a circuit. */
+QRL_API qrl_status qrl_circuit_get_info(const qrl_circuit *circuit, qrl_circuit_info *info,
+                                        size_t size);
+
+/** Lets large batches and registers use up to `threads` threads, the caller's included. The default
+ * is 1. A policy made from the circuit inherits it; files do not keep it. */
+QRL_API qrl_status qrl_circuit_set_threads(qrl_circuit *circuit, uint32_t threads);
+
+/** Appends a gate by name. Controls come first in `wires`.
+ *
+ * Qubit gates without an angle: h x y z s sdg t tdg sx cx cy cz swap ccx. With one angle a: rx ry
+ * rz rxx ryy rzz, which are exp(-i a P / 2); p, which is diag(1, exp(i a)); and crx cry crz cp.
+ *
+ * Photonic gates, in Strawberry Fields' conventions: displace(r, phi), squeeze(r, phi),
+ * rotate(phi), kerr(kappa), beamsplitter(theta, phi) and cross_kerr(kappa). */
+QRL_API qrl_status qrl_circuit_add(qrl_circuit *circuit, const char *gate, const uint32_t *wires,
+                                   size_t wires_length, const qrl_angle *angles,
+                                   size_t angles_length);
+
+/** Appends a fixed unitary on k qubits. `matrix` holds 4^k complex numbers, row by row, and
+ * wires[j] is bit j of its indices. It must be unitary to 1e-10. */
+QRL_API qrl_status qrl_circuit_add_unitary(qrl_circuit *circuit, const uint32_t *wires,
+                                           size_t wires_length, const double *matrix,
+                                           size_t matrix_length);
+
+/** Appends exp(-i angle H). H is laid out as for qrl_circuit_add_unitary(), and must be Hermitian
+ * to 1e-10 of its largest entry. */
+QRL_API qrl_status qrl_circuit_add_evolution(qrl_circuit *circuit, const uint32_t *wires,
+                                             size_t wires_length, const double *matrix,
+                                             size_t matrix_length, const qrl_angle *angle);
+
+/** Appends one output: the sum of coefficients[i] * products[i], where both arrays have `length`
+ * elements and NULL coefficients mean 1. A product names operators on distinct wires: X, Y and Z on
+ * qubits, as in "X0 Z1", and n, x and p on modes, as in "n0" (hbar is 2). "I" is the identity. */
+QRL_API qrl_status qrl_circuit_observe(qrl_circuit *circuit, const double *coefficients,
+                                       const char *const *products, size_t length);
+
+/** Appends one output: a Hermitian matrix, laid out as for qrl_circuit_add_unitary(). */
+QRL_API qrl_status qrl_circuit_observe_matrix(qrl_circuit *circuit, const uint32_t *wires,
+                                              size_t wires_length, const double *matrix,
+                                              size_t matrix_length);
+
+/** Writes the final state for one sample, two doubles an amplitude. Qubit q is bit q of the index.
+ * For photonic modes the index is row-major in the photon numbers, mode 0 slowest. */
+QRL_API qrl_status qrl_circuit_state(qrl_circuit *circuit, const double *params,
+                                     size_t params_length, const double *inputs,
+                                     size_t inputs_length, double *state, size_t state_length);
+
+/** Writes each observable's expectation for each of `batch` samples. A truncated photonic state is
+ * not renormalised. */
+QRL_API qrl_status qrl_circuit_expectation(qrl_circuit *circuit, const double *params,
+                                           size_t params_length, size_t batch, const double *inputs,
+                                           size_t inputs_length, double *outputs,
+                                           size_t outputs_length);
+
+/** Writes each sample's squared norm: the share kept below the cutoff, or 1 for qubits. It never
+ * fails on `max_leak`. */
+QRL_API qrl_status qrl_circuit_norm(qrl_circuit *circuit, const double *params,
+                                    size_t params_length, size_t batch, const double *inputs,
+                                    size_t inputs_length, double *norms, size_t norms_length);
+
+/** Differentiates the sum of weights * outputs over a batch. NULL `weights` mean 1. Each of
+ * `outputs`, `d_params` and `d_inputs` may be NULL, with length 0, to skip it. `d_params` is summed
+ * over the batch when it has one row, and is per sample when it has `batch` rows. */
+QRL_API qrl_status qrl_circuit_gradient(qrl_circuit *circuit, const double *params,
+                                        size_t params_length, size_t batch, const double *inputs,
+                                        size_t inputs_length, const double *weights,
+                                        size_t weights_length, double *outputs,
+                                        size_t outputs_length, double *d_params,
+                                        size_t d_params_length, double *d_inputs,
+                                        size_t d_inputs_length);
+
+/** Draws the circuit as text. */
+QRL_API qrl_status qrl_circuit_draw(const qrl_circuit *circuit, char **text);
+
+/** Writes the circuit as a JSON document. */
+QRL_API qrl_status qrl_circuit_to_json(const qrl_circuit *circuit, char **text);
+
+/** Reads a document from qrl_circuit_to_json(). */
+QRL_API qrl_status qrl_circuit_from_json(const char *text, size_t text_length,
+                                         qrl_circuit **circuit);
+
+/* ---- Environments ---- */
+
+/** Which episodes count as failures. */
+enum qrl_failure {
+    /** Those that terminate before the time limit, as on CartPole. */
+    QRL_FAILURE_EARLY_END = 0,
+    /** Those that reach the time limit without terminating, as on Acrobot. */
+    QRL_FAILURE_TIME_LIMIT = 1,
+    /** None, as on a bandit. */
+    QRL_FAILURE_NEVER = 2
+};
+
+/** The arrays that a reset or step callback works on. Each has `count` rows, one an episode. They
+ * belong to the library and last for the call. */
+typedef struct qrl_env_batch {
+    /** Set by the library. */
+    uint32_t size;
+    /** Episodes in this call, at most `max_batch`. */
+    uint32_t count;
+    /** Read: each episode's instance, below `max_batch`, for callbacks that keep their own state.
+     * An episode keeps its slot from reset to end. */
+    const uint32_t *slots;
+    /** Read: fresh random bits for each episode, which follow from the run's seed. */
+    const uint64_t *seeds;
+    /** Read by reset: `start_size` values an episode, drawn uniformly from the start ranges. */
+    const double *starts;
+    /** Read by step: each episode's action. */
+    const int32_t *actions;
+    /** Written by reset and updated by step: `state_size` values an episode. */
+    double *states;
+    /** Written by both: `observation_size` values an episode, in the environment's own units. */
+    double *observations;
+    /** Written by step. */
+    double *rewards;
+    /** May be written by step: the best action's expected reward less this one's. Preset to 0. */
+    double *regrets;
+    /** Set to 1 by step in a terminal state. Preset to 0. */
+    uint8_t *terminated;
+    /** Set to 1 by step to cut an episode short; the library does so at `max_steps`. Preset to 0.
+     */
+    uint8_t *truncated;
+} qrl_env_batch;
+
+/** Resets or steps a batch. A non-zero return fails the running call with QRL_ERROR_CALLBACK. */
+typedef int32_t (*qrl_env_fn)(void *user, const qrl_env_batch *batch);
+
+/** Releases what `user` points to. */
+typedef void (*qrl_destroy_fn)(void *user);
+
+/** An environment of the caller's own. */
+typedef struct qrl_env_options {
+    /** Set by the initialiser. */
+    uint32_t size;
+    /** Numbers in an observation, 1 to QRL_MAX_INPUTS. Required. */
+    uint32_t observation_size;
+    /** Actions, 2 to QRL_MAX_ACTIONS. Required. */
+    uint32_t actions;
+    /** Numbers that the library keeps for each episode, 0 to QRL_MAX_INPUTS. Default 0. */
+    uint32_t state_size;
+    /** Named start values, 0 to QRL_MAX_INPUTS. Default 0. */
+    uint32_t start_size;
+    /** The time limit in steps; 0 if the callbacks end every episode. Default 0. */
+    uint32_t max_steps;
+    /** Episodes that may run at once, at least 1. Default 1, as for a real plant. */
+    uint32_t max_batch;
+    /** 1 if threads may call reset and step at the same time, on distinct slots. Default 0. */
+    int32_t thread_safe;
+    /** A qrl_failure. Default QRL_FAILURE_EARLY_END. */
+    int32_t failure;
+    /** 1 if each episode is one step on a one-hot context, with a reward in [-1, 1]. Default 0. */
+    int32_t bandit;
+    /** The mean return that counts as solved. Default infinity: nothing does. */
+    double target_return;
+    /** UTF-8 text that checkpoints use to recognise the environment. Default "custom". */
+    const char *name;
+    /** `observation_size` positive typical magnitudes. Default NULL: all 1. */
+    const double *scale;
+    /** `start_size` distinct names. Default NULL. */
+    const char *const *start_names;
+    /** `start_size` (low, high) pairs. Default NULL. */
+    const double *start_ranges;
+    /** Starts episodes. Required. */
+    qrl_env_fn reset;
+    /** Advances episodes by one step. Required. */
+    qrl_env_fn step;
+    /** Called once, when the last handle or trainer lets go of the environment, and not if creation
+     * fails. Default NULL. */
+    qrl_destroy_fn destroy;
+    /** Passed to the callbacks. Default NULL. */
+    void *user;
+} qrl_env_options;
+
+/** What an environment is. Its pointers last as long as the handle. */
+typedef struct qrl_env_info {
+    /** Set by the library. */
+    uint32_t size;
+    /** Numbers in an observation. */
+    uint32_t observation_size;
+    /** Actions. */
+    uint32_t actions;
+    /** Named start values. */
+    uint32_t start_size;
+    /** The time limit in steps, or 0. */
+    uint32_t max_steps;
+    /** Episodes that may run at once. */
+    uint32_t max_batch;
+    /** A qrl_failure. */
+    int32_t failure;
+    /** 1 for a bandit. */
+    int32_t bandit;
+    /** The mean return that counts as solved, or infinity. */
+    double target_return;
+    /** The standard deviation of the observation noise, in units of `scale`. */
+    double noise;
+    /** The environment's name. */
+    const char *name;
+    /** `observation_size` typical magnitudes. */
+    const double *scale;
+    /** `start_size` names. */
+    const char *const *start_names;
+    /** `start_size` (low, high) pairs. */
+    const double *start_ranges;
+} qrl_env_info;
+
+/** Makes a built-in environment with Gymnasium's dynamics. "CartPole-v0" and "CartPole-v1" have the
+ * start values cart_position, cart_velocity, pole_angle and pole_velocity. "Acrobot-v1" has angle1,
+ * angle2, velocity1 and velocity2. */
+QRL_API qrl_status qrl_env_create(const char *name, qrl_env **env);
+
+/** Makes a bandit from a table of payout probabilities, a row a context. An episode shows a
+ * uniformly drawn one-hot context, and its one pull pays +1 or -1. */
+QRL_API qrl_status qrl_env_create_bandit(uint32_t contexts, uint32_t arms, const double *payouts,
+                                         size_t payouts_length, qrl_env **env);
+
+/** Fills `options` with the defaults. */
+QRL_API qrl_status qrl_env_options_init(qrl_env_options *options, size_t size);
+
+/** Makes an environment from callbacks. */
+QRL_API qrl_status qrl_env_create_custom(const qrl_env_options *options, qrl_env **env);
+
+/** Frees a handle. A trainer that uses the environment keeps it alive. */
+QRL_API void qrl_env_free(qrl_env *env);
+
+/** Describes an environment. */
+QRL_API qrl_status qrl_env_get_info(const qrl_env *env, qrl_env_info *info, size_t size);
+
+/** Adds Gaussian noise to every observation, leaving the true state alone. `noise` is the standard
+ * deviation in units of the environment's scale, at least 0. The default is 0. */
+QRL_API qrl_status qrl_env_set_noise(qrl_env *env, double noise);
+
+/** Sets the range from which one start value is drawn, in the environment's own units. */
+QRL_API qrl_status qrl_env_set_start(qrl_env *env, const char *name, double low, double high);
+
+/** Starts `batch` episodes for qrl_env_step() to drive, and writes their first observations.
+ * Evaluation and training on the environment end them. */
+QRL_API qrl_status qrl_env_reset(qrl_env *env, uint64_t seed, size_t batch, double *observations,
+                                 size_t observations_length);
+
+/** Advances the episodes from qrl_env_reset(). `actions`, `rewards`, `terminated` and `truncated`
+ * have `batch` elements. Nothing resets by itself: an episode that has ended keeps its last
+ * observation and flags and earns 0, and it is an error to step once all have ended. */
+QRL_API qrl_status qrl_env_step(qrl_env *env, size_t batch, const int32_t *actions,
+                                double *observations, size_t observations_length, double *rewards,
+                                uint8_t *terminated, uint8_t *truncated);
+
+/* ---- Policies ---- */
+
+/** How a circuit's measurements become action probabilities. */
+enum qrl_head {
+    /** Proportional for a photonic circuit. For qubits, Born if there is an outcome map or the
+     * number of actions is a power of two that the register can express, and otherwise softmax. */
+    QRL_HEAD_AUTO = 0,
+    /** Each measurement outcome belongs to an action; the circuit's observables play no part.
+     * Without an outcome map there are 2^k actions, whose bits from the highest are the top k - 1
+     * qubits and then the parity of the rest. */
+    QRL_HEAD_BORN = 1,
+    /** The logits are an (actions x outputs) matrix of trainable weights, which follows the
+     * circuit's parameters, times the expectations. A circuit with no observables gets Z or n on
+     * each wire. */
+    QRL_HEAD_SOFTMAX = 2,
+    /** Action a has a probability proportional to output a plus 0.01. The observables must be
+     * photon numbers; a circuit with none gets n on its first `actions` modes. */
+    QRL_HEAD_PROPORTIONAL = 3
+};
+
+/** Which Lipschitz bound to give. */
+enum qrl_bound {
+    /** The tightest that the library can prove, for the Born and softmax heads on qubits. */
+    QRL_BOUND_TIGHT = 0,
+    /** Equation 9 of Meyer et al., for the Born head. */
+    QRL_BOUND_PAPER = 1
+};
+
+/** How to make a policy from a circuit. */
+typedef struct qrl_policy_options {
+    /** Set by the initialiser. */
+    uint32_t size;
+    /** Actions, 2 to QRL_MAX_ACTIONS. Default 2. */
+    uint32_t actions;
+    /** A qrl_head. Default QRL_HEAD_AUTO. */
+    int32_t head;
+    /** Must be 0. */
+    int32_t reserved;
+    /** Seeds the start values and the stream of sampled actions. Default 0. */
+    uint64_t seed;
+    /** One positive number an input; the circuit sees observation / scale. Default NULL: all 1. */
+    const double *scale;
+    /** The length of `scale`. */
+    uint64_t scale_length;
+    /** The parameters. Default NULL: one that multiplies an input starts at 1, or at N(0, 1/m) in
+     * an angle that sums m inputs, and the others at N(0, 0.1^2). In photonic gates those others
+     * are uniform on [0, 2 pi) for angles and N(0, 0.05^2) for strengths. */
+    const double *params;
+    /** The length of `params`. */
+    uint64_t params_length;
+    /** For the Born head, the action of each of the 2^qubits outcomes. Default NULL: parity. */
+    const int32_t *outcome_map;
+    /** The length of `outcome_map`. */
+    uint64_t outcome_map_length;
+} qrl_policy_options;
+
+/** How to make a ready policy for an environment. */
+typedef struct qrl_ansatz_options {
+    /** Set by the initialiser. */
+    uint32_t size;
+    /** Layers. Default 0: three on qubits, one on modes. */
+    uint32_t layers;
+    /** Qubits or modes. Default 0: one an input while those are few, and enough for the actions. */
+    uint32_t wires;
+    /** Photon numbers kept in a mode, 2 to QRL_MAX_CUTOFF. Default 6. */
+    uint32_t cutoff;
+    /** A qrl_head. Default QRL_HEAD_AUTO. */
+    int32_t head;
+    /** A qrl_precision. Default QRL_PRECISION_FLOAT64. */
+    int32_t precision;
+    /** Seeds the start values and the stream of sampled actions. Default 0. */
+    uint64_t seed;
+    /** The share of the squared norm that may be lost past the cutoff, 0 to 1. Default 0.05. */
+    double max_leak;
+} qrl_ansatz_options;
+
+/** What a policy is. Its pointer lasts as long as the handle. */
+typedef struct qrl_policy_info {
+    /** Set by the library. */
+    uint32_t size;
+    /** Numbers in an observation. */
+    uint32_t observation_size;
+    /** Actions. */
+    uint32_t actions;
+    /** Parameters: the circuit's, then the head's. */
+    uint32_t params;
+    /** A qrl_head; never QRL_HEAD_AUTO. */
+    int32_t head;
+    /** 1 if qrl_policy_act(), qrl_policy_probabilities(), qrl_policy_certified_radius() and
+     * qrl_policy_set_params() make no allocation, lock, system call or BLAS call, even when they
+     * fail. That holds on the lanes engine with one thread. */
+    int32_t realtime;
+    /** `observation_size` divisors of the observation. */
+    const double *scale;
+} qrl_policy_info;
+
+/** Fills `options` with the defaults. */
+QRL_API qrl_status qrl_policy_options_init(qrl_policy_options *options, size_t size);
+
+/** Makes a policy from a copy of `circuit`. `options` may be NULL. */
+QRL_API qrl_status qrl_policy_create(const qrl_circuit *circuit, const qrl_policy_options *options,
+                                     qrl_policy **policy);
+
+/** Fills `options` with the defaults. */
+QRL_API qrl_status qrl_ansatz_options_init(qrl_ansatz_options *options, size_t size);
+
+/** Makes the RegQPG ansatz with the scale of `env` and a head that suits it. `options` may be NULL.
+ */
+QRL_API qrl_status qrl_policy_create_for_env(const qrl_env *env, const qrl_ansatz_options *options,
+                                             qrl_policy **policy);
+
+/** Makes standard photonic layers with the scale of `env` and a mode for each action, of which
+ * there may be QRL_MAX_PHOTONIC_ACTIONS. `options` may be NULL. */
+QRL_API qrl_status qrl_policy_create_photonic(const qrl_env *env, const qrl_ansatz_options *options,
+                                              qrl_policy **policy);
+
+/** Makes an independent copy, cheaply: the compiled circuit is shared. */
+QRL_API qrl_status qrl_policy_clone(const qrl_policy *policy, qrl_policy **copy);
+
+/** Frees a handle. A trainer that uses the policy keeps it alive. */
+QRL_API void qrl_policy_free(qrl_policy *policy);
+
+/** Describes a policy. */
+QRL_API qrl_status qrl_policy_get_info(const qrl_policy *policy, qrl_policy_info *info,
+                                       size_t size);
+
+/** Gives out a copy of the policy's circuit. */
+QRL_API qrl_status qrl_policy_get_circuit(const qrl_policy *policy, qrl_circuit **circuit);
+
+/** Writes the parameters. */
+QRL_API qrl_status qrl_policy_get_params(const qrl_policy *policy, double *params,
+                                         size_t params_length);
+
+/** Replaces the parameters. */
+QRL_API qrl_status qrl_policy_set_params(qrl_policy *policy, const double *params,
+                                         size_t params_length);
+
+/** Restarts the stream from which qrl_policy_act() samples. */
+QRL_API qrl_status qrl_policy_set_seed(qrl_policy *policy, uint64_t seed);
+
+/** Lets large batches and registers use up to `threads` threads, the caller's included. */
+QRL_API qrl_status qrl_policy_set_threads(qrl_policy *policy, uint32_t threads);
+
+/** Picks an action for an observation in the environment's own units: the most probable one if
+ * `greedy` is 1 (the lowest at a tie), and a sampled one if it is 0. On failure, as for a NaN or
+ * infinite observation, `action` becomes -1. */
+QRL_API qrl_status qrl_policy_act(qrl_policy *policy, const double *observation,
+                                  size_t observation_length, int32_t greedy, int32_t *action);
+
+/** Writes the action probabilities for each of `batch` observations. */
+QRL_API qrl_status qrl_policy_probabilities(qrl_policy *policy, size_t batch,
+                                            const double *observations, size_t observations_length,
+                                            double *probabilities, size_t probabilities_length);
+
+/** Differentiates the sum of weights * probabilities over a batch. `d_params` is summed over the
+ * batch, and `d_observations` is in the environment's own units. Each may be NULL, with length 0.
+ */
+QRL_API qrl_status qrl_policy_gradient(qrl_policy *policy, size_t batch, const double *observations,
+                                       size_t observations_length, const double *weights,
+                                       size_t weights_length, double *d_params,
+                                       size_t d_params_length, double *d_observations,
+                                       size_t d_observations_length);
+
+/** Bounds the Euclidean change of the probability vector for a unit change of the scaled
+ * observation. `kind` is a qrl_bound. */
+QRL_API qrl_status qrl_policy_lipschitz(const qrl_policy *policy, int32_t kind, double *bound);
+
+/** Writes one radius an input, in the environment's own units: no joint change strictly inside them
+ * alters the greedy action. They are rounded down, 0 at a tie, and infinite for an input that the
+ * circuit does not use. This certifies one decision, not the closed loop. */
+QRL_API qrl_status qrl_policy_certified_radius(qrl_policy *policy, const double *observation,
+                                               size_t observation_length, double *radii,
+                                               size_t radii_length);
+
+/** Saves a model file atomically: on failure, a file already at `path` stays whole. */
+QRL_API qrl_status qrl_policy_save(const qrl_policy *policy, const char *path);
+
+/** Loads a model file. The stream of sampled actions starts from seed 0. */
+QRL_API qrl_status qrl_policy_load(const char *path, qrl_policy **policy);
+
+/** Writes the model file's text. */
+QRL_API qrl_status qrl_policy_to_json(const qrl_policy *policy, char **text);
+
+/** Reads a model file's text. */
+QRL_API qrl_status qrl_policy_from_json(const char *text, size_t text_length, qrl_policy **policy);
+
+/** Writes a qubit policy as OpenQASM 3, with raw observations as the inputs s0, s1, ... */
+QRL_API qrl_status qrl_policy_to_qasm(const qrl_policy *policy, char **text);
+
+/** Writes a qubit policy as one C99 file that needs only math.h and defines NAME_act() and
+ * NAME_probabilities(). `name` is a C identifier, and `precision` a qrl_precision that picks double
+ * or float. */
+QRL_API qrl_status qrl_policy_to_c(const qrl_policy *policy, const char *name, int32_t precision,
+                                   char **text);
+
+/* ---- Evaluation ---- */
+
+/** How to evaluate a policy. */
+typedef struct qrl_evaluate_options {
+    /** Set by the initialiser. */
+    uint32_t size;
+    /** Episodes, at least 1. Default 100. */
+    uint32_t episodes;
+    /** 1 for the most probable actions, 0 for sampled ones. Default 1. */
+    int32_t greedy;
+    /** Threads, the caller's included; 1 to QRL_MAX_THREADS. Default 1. */
+    uint32_t threads;
+    /** Seeds starts, noise and sampled actions. Default 0. */
+    uint64_t seed;
+} qrl_evaluate_options;
+
+/** The summary of an evaluation. */
+typedef struct qrl_evaluation {
+    /** Set by the library. */
+    uint32_t size;
+    /** Episodes that the environment counts as failures. */
+    uint32_t failures;
+    /** The mean undiscounted return. */
+    double mean_return;
+    /** The share of episodes that did not fail; on CartPole, that lasted every step. */
+    double attraction_rate;
+    /** The mean regret of an episode; 0 unless the environment reports it, as bandits do. */
+    double mean_regret;
+} qrl_evaluation;
+
+/** Fills `options` with the defaults. */
+QRL_API qrl_status qrl_evaluate_options_init(qrl_evaluate_options *options, size_t size);
+
+/** Runs episodes without learning. `options` may be NULL. `returns` and `lengths` get one element
+ * an episode; each may be NULL, with length 0. */
+QRL_API qrl_status qrl_evaluate(qrl_policy *policy, qrl_env *env,
+                                const qrl_evaluate_options *options, double *returns,
+                                size_t returns_length, uint32_t *lengths, size_t lengths_length,
+                                qrl_evaluation *evaluation, size_t size);
+
+/* ---- Training ---- */
+
+/** A named set of trainer options. */
+enum qrl_algorithm {
+    /** QRL_ALGORITHM_BANDIT on a bandit, and QRL_ALGORITHM_NATURAL elsewhere. */
+    QRL_ALGORITHM_AUTO = 0,
+    /** Natural policy gradient with a linear critic. */
+    QRL_ALGORITHM_NATURAL = 1,
+    /** RegQPG of Meyer et al., with the settings of its authors' program. */
+    QRL_ALGORITHM_REGQPG = 2,
+    /** Epsilon-greedy pulls with one update each, after Hu and Hu. */
+    QRL_ALGORITHM_BANDIT = 3
+};
+
+/** What an update minimises, beside the penalties. */
+enum qrl_loss {
+    /** Both papers' loss: minus the reward-to-go times the log-probability of the action. */
+    QRL_LOSS_PAPER = 0,
+    /** The same with standardised advantages from a linear critic; up to 1,024 inputs. */
+    QRL_LOSS_ADVANTAGE = 1,
+    /** For bandits: cross-entropy with each arm's win rate so far in the context. */
+    QRL_LOSS_REPLAY = 2
+};
+
+/** How a gradient becomes a step. */
+enum qrl_optimizer {
+    /** Adam, with beta 0.9 and 0.999 and epsilon 1e-8. */
+    QRL_OPTIMIZER_ADAM = 0,
+    /** The same with AMSGrad, as PyTorch defines it. */
+    QRL_OPTIMIZER_AMSGRAD = 1,
+    /** A natural-gradient step inside a trust region; up to 8,192 parameters. */
+    QRL_OPTIMIZER_NATURAL = 2
+};
+
+/** How training episodes pick their actions. */
+enum qrl_exploration {
+    /** Sampled from the policy. */
+    QRL_EXPLORATION_SAMPLE = 0,
+    /** The most probable action, or with probability `epsilon` a uniform one. */
+    QRL_EXPLORATION_EPSILON_GREEDY = 1
+};
+
+/** How to train. Where three defaults are given, they are for natural / regqpg / bandit. */
+typedef struct qrl_trainer_options {
+    /** Set by the initialiser. */
+    uint32_t size;
+    /** The qrl_algorithm that the defaults came from. Set by the initialiser. */
+    int32_t algorithm;
+    /** A qrl_loss. Default advantage / paper / replay. */
+    int32_t loss;
+    /** A qrl_optimizer. Default natural / AMSGrad / Adam. */
+    int32_t optimizer;
+    /** A qrl_exploration. Default sample / sample / epsilon-greedy. */
+    int32_t exploration;
+    /** Episodes in an update, 1 to 1,000,000. Default 3 / 10 / 1. */
+    uint32_t batch_episodes;
+    /** Updates between validations; 0 for none, the default with no environment. Default 1 / 10 /
+     * 0. */
+    uint32_t validate_every;
+    /** Episodes in a validation, 1 to 1,000,000. Default 100. */
+    uint32_t validation_episodes;
+    /** 1 to validate with the most probable actions, 0 with sampled ones. Default 1 / 0 / 1. */
+    int32_t validate_greedy;
+    /** 1 to end with the best validated parameters, 0 with the last. Default 1 / 0 / 0. */
+    int32_t keep_best;
+    /** Threads, the caller's included; 1 to QRL_MAX_THREADS. Default 1. */
+    uint32_t threads;
+    /** Must be 0. */
+    int32_t reserved;
+    /** Seeds every episode of training and validation. Default 0. */
+    uint64_t seed;
+    /** Training ends after this many training episodes, at least 1. Default 2,000 / 1,010 / 1,000.
+     */
+    uint64_t max_episodes;
+    /** Training ends at this many failed training episodes; 0 for no limit. Default 0. */
+    uint64_t max_failures;
+    /** The mean validation return that counts as solved; infinity for none. Default: the
+     * environment's. */
+    double target_return;
+    /** The size of a step, above 0: the KL divergence allowed by the natural optimiser, and Adam's
+     * rate otherwise. Default 0.02 / 0.05 / 0.02. */
+    double learning_rate;
+    /** The discount, 0 to 1. Default 0.99. */
+    double gamma;
+    /** The lambda of the advantage loss's estimates, 0 to 1. Default 0.8. */
+    double gae_lambda;
+    /** The weight of the Lipschitz penalty, at least 0. It must be 0 for a photonic policy, and is
+     * by default; otherwise the default is 0.01 / 0.1 / 0. */
+    double lipschitz;
+    /** The share of uniform actions in epsilon-greedy exploration, 0 to 1. Default 0.1. */
+    double epsilon;
+    /** Standard errors that the replay loss adds to each win rate, at least 0. Default 0. */
+    double optimism;
+    /** The weight of a photonic state's lost norm in the loss, at least 0. Default 5. */
+    double leak_penalty;
+    /** One factor on `lipschitz` for each input, each at least 0. Default NULL: all 1. */
+    const double *lipschitz_weights;
+    /** The length of `lipschitz_weights`. */
+    uint64_t lipschitz_weights_length;
+    /** Start ranges to pass in turn. Default NULL; see qrl_trainer_options_set_curriculum(). */
+    const double *curriculum;
+    /** The length of `curriculum`. */
+    uint64_t curriculum_length;
+    /** The environment to validate on. Default NULL: the training environment. */
+    qrl_env *validation_env;
+} qrl_trainer_options;
+
+/** Episodes that the caller recorded, one after another. */
+typedef struct qrl_episodes {
+    /** Set by the initialiser. */
+    uint32_t size;
+    /** Episodes, at least 1. */
+    uint32_t count;
+    /** Steps in all the episodes together. */
+    uint64_t steps;
+    /** `count` lengths, each at least 1. */
+    const uint32_t *lengths;
+    /** For each step, the observation that the action answered, in the environment's own units. */
+    const double *observations;
+    /** The length of `observations`. */
+    uint64_t observations_length;
+    /** `steps` actions. */
+    const int32_t *actions;
+    /** `steps` rewards. */
+    const double *rewards;
+    /** `count` flags: the episode reached a terminal state. NULL: each that was not truncated. */
+    const uint8_t *terminated;
+    /** `count` flags: the episode was cut short, as by a time limit. NULL: none was. */
+    const uint8_t *truncated;
+    /** For each episode, the observation after its last step. The advantage loss needs them when an
+     * episode was truncated; otherwise they may be NULL. */
+    const double *final_observations;
+    /** The length of `final_observations`. */
+    uint64_t final_observations_length;
+} qrl_episodes;
+
+/** Where training stands. */
+typedef struct qrl_progress {
+    /** Set by the library. */
+    uint32_t size;
+    /** 1 once validation has met the target, on the last range of a curriculum if there is one. */
+    int32_t solved;
+    /** 1 once solved, or once `max_episodes` or `max_failures` is reached. */
+    int32_t finished;
+    /** Curriculum ranges passed. */
+    uint32_t stages;
+    /** Updates made. */
+    uint64_t updates;
+    /** Training episodes. */
+    uint64_t episodes;
+    /** Training episodes that failed. */
+    uint64_t failures;
+    /** Steps in the training episodes. */
+    uint64_t steps;
+    /** Validation episodes, which the counts above leave out. */
+    uint64_t validation_episodes;
+    /** Validation episodes that failed. */
+    uint64_t validation_failures;
+    /** The mean return of the last batch; NaN before the first. */
+    double mean_return;
+    /** The mean return of the last validation; NaN before the first. */
+    double validation_return;
+    /** The regret summed over all training episodes. */
+    double regret;
+} qrl_progress;
+
+/** A column of the history, which has one row an update. */
+enum qrl_series {
+    /** The mean return of the update's batch. */
+    QRL_SERIES_MEAN_RETURN = 0,
+    /** The mean return of the validation just before the update, or NaN. */
+    QRL_SERIES_VALIDATION_RETURN = 1,
+    /** Training episodes so far. */
+    QRL_SERIES_EPISODES = 2,
+    /** Failed training episodes so far. */
+    QRL_SERIES_FAILURES = 3,
+    /** Regret so far. */
+    QRL_SERIES_REGRET = 4
+};
+
+/** The moment at which a curriculum range was passed. */
+typedef struct qrl_stage {
+    /** Set by the library. */
+    uint32_t size;
+    /** The range's place in the curriculum. */
+    uint32_t index;
+    /** Training episodes until then. */
+    uint64_t episodes;
+    /** Failed training episodes until then. */
+    uint64_t failures;
+} qrl_stage;
+
+/** Fills `options` with the defaults of a qrl_algorithm for this policy and environment. `env` may
+ * be NULL, as for qrl_trainer_create(). */
+QRL_API qrl_status qrl_trainer_options_init(const qrl_policy *policy, const qrl_env *env,
+                                            int32_t algorithm, qrl_trainer_options *options,
+                                            size_t size);
+
+/** Points `options` at a curriculum and gives them its schedule, which the caller may then change:
+ * validation before every update, 10,000 episodes and 1,000 failures. Each of up to 1,024 ranges is
+ * a (low, high) pair for every start value of the environment, as in qrl_env_info. `curriculum`
+ * must last until qrl_trainer_create(). */
+QRL_API qrl_status qrl_trainer_options_set_curriculum(qrl_trainer_options *options,
+                                                      const double *curriculum,
+                                                      size_t curriculum_length);
+
+/** Makes a trainer that trains `policy` in place, and retains it and the environments. `options`
+ * may be NULL. `env` may be NULL for a host that only calls qrl_trainer_update(). */
+QRL_API qrl_status qrl_trainer_create(qrl_policy *policy, qrl_env *env,
+                                      const qrl_trainer_options *options, qrl_trainer **trainer);
+
+/** Frees a trainer. */
+QRL_API void qrl_trainer_free(qrl_trainer *trainer);
+
+/** Validates if that is due, then collects a batch and makes one update. The call whose validation
+ * solves the task makes no update. Stop when `progress->finished`; further calls go on training.
+ * `progress` may be NULL. */
+QRL_API qrl_status qrl_trainer_step(qrl_trainer *trainer, qrl_progress *progress, size_t size);
+
+/** Steps until training is finished. On failure, the updates made so far stay. `progress` may be
+ * NULL. */
+QRL_API qrl_status qrl_trainer_train(qrl_trainer *trainer, qrl_progress *progress, size_t size);
+
+/** Empties `episodes`. */
+QRL_API qrl_status qrl_episodes_init(qrl_episodes *episodes, size_t size);
+
+/** Makes one update from recorded episodes, and runs no environment. `progress` may be NULL. */
+QRL_API qrl_status qrl_trainer_update(qrl_trainer *trainer, const qrl_episodes *episodes,
+                                      qrl_progress *progress, size_t size);
+
+/** Replaces `max_episodes` and `max_failures`, so that a run that used them up can go on. */
+QRL_API qrl_status qrl_trainer_set_budget(qrl_trainer *trainer, uint64_t max_episodes,
+                                          uint64_t max_failures);
+
+/** Writes the options in force. Their pointers last as long as the trainer. */
+QRL_API qrl_status qrl_trainer_get_options(const qrl_trainer *trainer, qrl_trainer_options *options,
+                                           size_t size);
+
+/** Tells where training stands. */
+QRL_API qrl_status qrl_trainer_get_progress(const qrl_trainer *trainer, qrl_progress *progress,
+                                            size_t size);
+
+/** Writes one qrl_series, with one value for each update so far. */
+QRL_API qrl_status qrl_trainer_get_history(const qrl_trainer *trainer, int32_t series,
+                                           double *values, size_t values_length);
+
+/** Describes a passed curriculum range, and gives out a copy of the policy as it was then unless
+ * `policy` is NULL. */
+QRL_API qrl_status qrl_trainer_get_stage(const qrl_trainer *trainer, uint32_t index,
+                                         qrl_policy **policy, qrl_stage *stage, size_t size);
+
+/** Gives out another handle to the policy in training, not a copy. */
+QRL_API qrl_status qrl_trainer_get_policy(qrl_trainer *trainer, qrl_policy **policy);
+
+/** Saves a checkpoint atomically: the policy, options, optimiser, random streams, history and
+ * curriculum stage. */
+QRL_API qrl_status qrl_trainer_save(const qrl_trainer *trainer, const char *path);
+
+/** Resumes from a checkpoint. Each environment must match the one that was saved, in its noise and
+ * start ranges too, and is NULL if the trainer had none. */
+QRL_API qrl_status qrl_trainer_load(const char *path, qrl_env *env, qrl_env *validation_env,
+                                    qrl_trainer **trainer);
+
+/** Writes the checkpoint's text. */
+QRL_API qrl_status qrl_trainer_to_json(const qrl_trainer *trainer, char **text);
+
+/** Resumes from a checkpoint's text, as qrl_trainer_load() does from a file. */
+QRL_API qrl_status qrl_trainer_from_json(const char *text, size_t text_length, qrl_env *env,
+                                         qrl_env *validation_env, qrl_trainer **trainer);
+
+#ifdef __cplusplus
+}
+#endif
+
+#endif

@@ -1,0 +1,92 @@
+#include "base/parallel.h"
+
+#include "base/check.h"
+#include "base/memory.h"
+
+#include <pthread.h>
+#include <signal.h>
+#include <stdatomic.h>
+#include <stdio.h>
+
+typedef struct {
+    size_t tasks;
+    qrl_task_fn run;
+    void *context;
+    atomic_size_t next;
+} task_queue;
+
+typedef struct {
+    task_queue *queue;
+    size_t index;
+    pthread_t thread;
+    qrl_status status;
+    size_t failed_task;
+    char message[QRL_MESSAGE_BYTES];
+} worker;
+
+static void *work(void *argument) {
+    worker *self = argument;
+    task_queue *queue = self->queue;
+    size_t task = 0;
+    while ((task = atomic_fetch_add(&queue->next, 1)) < queue->tasks) {
+        self->status = queue->run(queue->context, task, self->index);
+        if (self->status != QRL_OK) {
+            self->failed_task = task;
+            (void)snprintf(self->message, sizeof self->message, "%s", qrl_last_error());
+            atomic_store(&queue->next, queue->tasks);
+        }
+    }
+    return NULL;
+}
+
+/* Returns how many workers there are, the caller included. Fewer than asked only means slower. */
+static size_t start_workers(worker *workers, size_t count) {
+    /* The host's signal handlers should run on the host's threads. */
+    sigset_t all;
+    sigset_t previous;
+    sigfillset(&all);
+    pthread_sigmask(SIG_BLOCK, &all, &previous);
+    size_t started = 1;
+    while (started < count &&
+           pthread_create(&workers[started].thread, NULL, work, &workers[started]) == 0) {
+        started++;
+    }
+    pthread_sigmask(SIG_SETMASK, &previous, NULL);
+    return started;
+}
+
+static qrl_status first_failure(const worker *workers, size_t count) {
+    const worker *first = NULL;
+    for (size_t i = 0; i < count; i++) {
+        if (workers[i].status != QRL_OK &&
+            (!first || workers[i].failed_task < first->failed_task)) {
+            first = &workers[i];
+        }
+    }
+    return first ? QRL_FAIL(first->status, "%s", first->message) : QRL_OK;
+}
+
+qrl_status qrl_parallel_for(size_t tasks, size_t workers, qrl_task_fn run, void *context) {
+    workers = qrl_min(workers, tasks);
+    if (workers <= 1) {
+        for (size_t task = 0; task < tasks; task++) {
+            QRL_TRY(run(context, task, 0));
+        }
+        return QRL_OK;
+    }
+    task_queue queue = {.tasks = tasks, .run = run, .context = context};
+    worker *team = NULL;
+    QRL_ALLOC(team, workers);
+    for (size_t i = 0; i < workers; i++) {
+        team[i].queue = &queue;
+        team[i].index = i;
+    }
+    const size_t started = start_workers(team, workers);
+    work(&team[0]);
+    for (size_t i = 1; i < started; i++) {
+        pthread_join(team[i].thread, NULL);
+    }
+    const qrl_status status = first_failure(team, started);
+    free(team);
+    return status;
+}

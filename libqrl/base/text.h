@@ -1,0 +1,24 @@
+/* Building text for the caller, with numbers that no locale of the host's can change. */
+#ifndef QRL_BASE_TEXT_H
+#define QRL_BASE_TEXT_H
+
+#include "base/status.h"
+
+/* A growing string. Start from {0}; the first failure sticks, so writers need no checks. */
+typedef struct {
+    char *data;
+    size_t length, capacity;
+    qrl_status status;
+} qrl_text;
+
+void qrl_text_append(qrl_text *text, const char *bytes, size_t length);
+void qrl_text_printf(qrl_text *text, const char *format, ...) __attribute__((format(printf, 2, 3)));
+
+/* Runs `write` in the "C" locale, and gives out what it wrote if all went well. */
+typedef qrl_status (*qrl_writer_fn)(const void *source, qrl_text *text);
+qrl_status qrl_text_build(qrl_writer_fn write, const void *source, char **text);
+
+/* Runs `action` with this thread in the "C" locale. */
+qrl_status qrl_in_c_locale(qrl_status (*action)(void *context), void *context);
+
+#endif
