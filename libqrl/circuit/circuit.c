@@ -1,0 +1,168 @@
+/* The life of a circuit handle. */
+#include "circuit/circuit.h"
+
+#include "base/check.h"
+#include "base/memory.h"
+
+static const qrl_circuit_options defaults = {.cutoff = 6, .max_leak = 0.05};
+
+qrl_status qrl_circuit_options_init(qrl_circuit_options *options, size_t size) {
+    return qrl_struct_write("options", &defaults, sizeof defaults, options, size);
+}
+
+static size_t count_amplitudes(const qrl_circuit_options *options) {
+    size_t amplitudes = (size_t)1 << options->qubits;
+    for (uint32_t mode = 0; mode < options->modes; mode++) {
+        amplitudes = qrl_product(amplitudes, options->cutoff);
+    }
+    return amplitudes;
+}
+
+static qrl_status check_register(const qrl_circuit_options *options) {
+    if ((options->qubits > 0) == (options->modes > 0)) {
+        return QRL_FAIL(QRL_ERROR_ARGUMENT,
+                        "qubits is %u and modes is %u, but exactly one must be above 0",
+                        options->qubits, options->modes);
+    }
+    QRL_TRY(qrl_check_count("qubits", options->qubits, 0, QRL_MAX_QUBITS));
+    QRL_TRY(qrl_check_count("modes", options->modes, 0, QRL_MAX_MODES));
+    if (options->modes > 0) {
+        QRL_TRY(qrl_check_count("cutoff", options->cutoff, 2, QRL_MAX_CUTOFF));
+    }
+    const size_t amplitudes = count_amplitudes(options);
+    if (amplitudes > (size_t)1 << QRL_MAX_QUBITS) {
+        return QRL_FAIL(QRL_ERROR_LIMIT, "%u modes at cutoff %u have more than 2^%d amplitudes",
+                        options->modes, options->cutoff, QRL_MAX_QUBITS);
+    }
+    return qrl_check_memory("the register", 2 * amplitudes * sizeof(qrl_complex));
+}
+
+qrl_status qrl_circuit_read_options(const qrl_circuit_options *theirs, qrl_circuit_options *ours) {
+    *ours = defaults;
+    QRL_TRY(qrl_struct_read("options", theirs, ours, sizeof *ours));
+    ours->size = sizeof *ours;
+    ours->cutoff = ours->modes > 0 ? ours->cutoff : 0;
+    QRL_TRY(check_register(ours));
+    QRL_TRY(qrl_check_count("params", ours->params, 0, QRL_MAX_PARAMS));
+    QRL_TRY(qrl_check_count("inputs", ours->inputs, 0, QRL_MAX_INPUTS));
+    QRL_TRY(qrl_check_choice("engine", ours->engine, QRL_ENGINE_AUTO, QRL_ENGINE_FOCK));
+    QRL_TRY(qrl_check_choice("precision", ours->precision, 0, QRL_PRECISION_FLOAT32));
+    return qrl_check_real("max_leak", ours->max_leak, 0, 1);
+}
+
+qrl_status qrl_circuit_create(const qrl_circuit_options *options, qrl_circuit **circuit) {
+    QRL_REQUIRE(options);
+    QRL_REQUIRE(circuit);
+    qrl_circuit_options checked;
+    QRL_TRY(qrl_circuit_read_options(options, &checked));
+    qrl_circuit *made = NULL;
+    QRL_ALLOC(made, 1);
+    made->options = checked;
+    made->threads = 1;
+    made->amplitudes = count_amplitudes(&checked);
+    *circuit = made;
+    return QRL_OK;
+}
+
+#define COPY_ARRAY(copy, source, array, item)                                                      \
+    do {                                                                                           \
+        (copy)->array =                                                                            \
+            qrl_duplicate((source)->array, (source)->item##_count, sizeof *(source)->array);       \
+        if (!(copy)->array) {                                                                      \
+            return QRL_ERROR_MEMORY;                                                               \
+        }                                                                                          \
+        (copy)->item##_count = (copy)->item##_capacity = (source)->item##_count;                   \
+    } while (0)
+
+static qrl_status copy_contents(qrl_circuit *copy, const qrl_circuit *source) {
+    COPY_ARRAY(copy, source, gates, gate);
+    for (size_t i = 0; i < copy->gate_count; i++) {
+        qrl_matrix_retain(copy->gates[i].matrix);
+    }
+    COPY_ARRAY(copy, source, observables, observable);
+    for (size_t i = 0; i < copy->observable_count; i++) {
+        qrl_matrix_retain(copy->observables[i].matrix);
+    }
+    COPY_ARRAY(copy, source, terms, term);
+    COPY_ARRAY(copy, source, summands, summand);
+    COPY_ARRAY(copy, source, factors, factor);
+    return qrl_circuit_set_groups(copy, source->groups, source->outcome_map);
+}
+
+qrl_status qrl_circuit_clone(const qrl_circuit *circuit, qrl_circuit **copy) {
+    QRL_REQUIRE(circuit);
+    QRL_REQUIRE(copy);
+    qrl_circuit *made = NULL;
+    QRL_ALLOC(made, 1);
+    made->options = circuit->options;
+    made->threads = circuit->threads;
+    made->amplitudes = circuit->amplitudes;
+    const qrl_status status = copy_contents(made, circuit);
+    if (status != QRL_OK) {
+        qrl_circuit_free(made);
+        return status;
+    }
+    *copy = made;
+    return QRL_OK;
+}
+
+void qrl_circuit_free(qrl_circuit *circuit) {
+    if (!circuit) {
+        return;
+    }
+    qrl_circuit_drop_compiled(circuit);
+    for (size_t i = 0; i < circuit->gate_count; i++) {
+        qrl_matrix_release(circuit->gates[i].matrix);
+    }
+    for (size_t i = 0; i < circuit->observable_count; i++) {
+        qrl_matrix_release(circuit->observables[i].matrix);
+    }
+    free(circuit->gates);
+    free(circuit->terms);
+    free(circuit->observables);
+    free(circuit->summands);
+    free(circuit->factors);
+    free(circuit->outcome_map);
+    free(circuit);
+}
+
+void qrl_circuit_drop_compiled(qrl_circuit *circuit) {
+    if (circuit->compiled) {
+        circuit->free_compiled(circuit->compiled);
+        circuit->compiled = NULL;
+    }
+}
+
+qrl_status qrl_circuit_set_threads(qrl_circuit *circuit, uint32_t threads) {
+    QRL_REQUIRE(circuit);
+    QRL_TRY(qrl_check_count("threads", threads, 1, QRL_MAX_THREADS));
+    circuit->threads = threads;
+    return QRL_OK;
+}
+
+qrl_status qrl_circuit_set_groups(qrl_circuit *circuit, uint32_t groups,
+                                  const int32_t *outcome_map) {
+    int32_t *map = NULL;
+    if (outcome_map) {
+        map = qrl_duplicate(outcome_map, circuit->amplitudes, sizeof *map);
+        if (!map) {
+            return QRL_ERROR_MEMORY;
+        }
+    }
+    qrl_circuit_drop_compiled(circuit);
+    free(circuit->outcome_map);
+    circuit->outcome_map = map;
+    circuit->groups = groups;
+    return QRL_OK;
+}
+
+bool qrl_circuit_has_matrices(const qrl_circuit *circuit) {
+    bool found = false;
+    for (size_t i = 0; i < circuit->gate_count; i++) {
+        found |= circuit->gates[i].matrix != NULL;
+    }
+    for (size_t i = 0; !circuit->groups && i < circuit->observable_count; i++) {
+        found |= circuit->observables[i].matrix != NULL;
+    }
+    return found;
+}

@@ -1,0 +1,119 @@
+/* What a circuit is. Nothing here simulates one. */
+#ifndef QRL_CIRCUIT_CIRCUIT_H
+#define QRL_CIRCUIT_CIRCUIT_H
+
+#include "circuit/gates.h"
+#include "circuit/matrix.h"
+
+enum { QRL_MAX_GATE_ANGLES = 2 };
+
+/* constant + terms[first_term ...]. The terms are sorted by input, QRL_NONE first, and each has a
+ * parameter, an input or both. */
+typedef struct {
+    double constant;
+    uint32_t first_term, term_count;
+} qrl_argument;
+
+typedef struct {
+    const qrl_gate_type *type;
+    qrl_matrix *matrix; /* of a unitary or an evolution; otherwise NULL */
+    qrl_argument angles[QRL_MAX_GATE_ANGLES];
+    uint8_t wire_count;
+    uint8_t wires[QRL_MAX_MATRIX_WIRES]; /* controls first */
+} qrl_gate;
+
+typedef struct {
+    uint8_t wire;
+    char letter; /* X, Y or Z on a qubit; n, x or p on a mode */
+} qrl_factor;
+
+/* coefficient * factors[first_factor ...], on distinct wires; none for the identity. */
+typedef struct {
+    double coefficient;
+    uint32_t first_factor, factor_count;
+} qrl_summand;
+
+/* A Hermitian matrix on `wires`, or if that is NULL the sum of summands[first_summand ...]. */
+typedef struct {
+    qrl_matrix *matrix;
+    uint32_t first_summand, summand_count;
+    uint8_t wire_count;
+    uint8_t wires[QRL_MAX_MATRIX_WIRES];
+} qrl_observable;
+
+struct qrl_circuit {
+    qrl_circuit_options options; /* `cutoff` is 0 for qubits */
+    uint32_t threads;
+    size_t amplitudes;
+
+    qrl_gate *gates;
+    size_t gate_count, gate_capacity;
+    qrl_term *terms;
+    size_t term_count, term_capacity;
+
+    qrl_observable *observables;
+    size_t observable_count, observable_capacity;
+    qrl_summand *summands;
+    size_t summand_count, summand_capacity;
+    qrl_factor *factors;
+    size_t factor_count, factor_capacity;
+
+    /* If not 0, the outputs are not the observables but the probabilities of this many groups of
+     * measurement outcomes; see qrl_circuit_group_of(). */
+    uint32_t groups;
+    int32_t *outcome_map;
+
+    /* The simulator, which sim/ makes on first use and any change to the circuit drops. */
+    void *compiled;
+    void (*free_compiled)(void *compiled);
+};
+
+static inline bool qrl_circuit_is_photonic(const qrl_circuit *circuit) {
+    return circuit->options.modes > 0;
+}
+
+static inline uint32_t qrl_circuit_wires(const qrl_circuit *circuit) {
+    return circuit->options.qubits + circuit->options.modes;
+}
+
+static inline size_t qrl_circuit_outputs(const qrl_circuit *circuit) {
+    return circuit->groups ? circuit->groups : circuit->observable_count;
+}
+
+/* Without a map there are 2^k groups, numbered by the top k - 1 qubits and the parity of the rest.
+ */
+static inline uint32_t qrl_circuit_group_of(const qrl_circuit *circuit, size_t outcome) {
+    if (circuit->outcome_map) {
+        return (uint32_t)circuit->outcome_map[outcome];
+    }
+    const uint32_t rest = circuit->options.qubits + 1 - (uint32_t)__builtin_ctz(circuit->groups);
+    const uint32_t parity = (uint32_t)__builtin_parityll(outcome & (((size_t)1 << rest) - 1));
+    return (uint32_t)(outcome >> rest) << 1 | parity;
+}
+
+/* Makes the outputs those of `groups` groups of outcomes, or the observables again if it is 0. The
+ * caller has checked the map, which may be NULL. */
+qrl_status qrl_circuit_set_groups(qrl_circuit *circuit, uint32_t groups,
+                                  const int32_t *outcome_map);
+
+/* Appends the output Z or n on each of the first `count` wires. */
+qrl_status qrl_circuit_observe_wires(qrl_circuit *circuit, uint32_t count);
+
+bool qrl_circuit_has_matrices(const qrl_circuit *circuit);
+
+void qrl_circuit_drop_compiled(qrl_circuit *circuit);
+
+/* Reads and checks the caller's options. */
+qrl_status qrl_circuit_read_options(const qrl_circuit_options *theirs, qrl_circuit_options *ours);
+
+/* Checks a gate's or an observable's wires, and stores them narrowed. */
+qrl_status qrl_circuit_read_wires(const qrl_circuit *circuit, const uint32_t *wires, size_t count,
+                                  uint8_t stored[QRL_MAX_MATRIX_WIRES]);
+
+/* Checks and stores the wires and the matrix of a matrix gate or observable. */
+qrl_status qrl_circuit_read_matrix(const qrl_circuit *circuit, qrl_matrix_kind kind,
+                                   const uint32_t *wires, size_t wire_count, const double *values,
+                                   size_t length, uint8_t stored[QRL_MAX_MATRIX_WIRES],
+                                   qrl_matrix **matrix);
+
+#endif
