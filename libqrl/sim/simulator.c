@@ -1,0 +1,296 @@
+#include "sim/simulator.h"
+
+#include "base/check.h"
+#include "base/memory.h"
+#include "base/parallel.h"
+#include "sim/engine.h"
+
+#include <string.h>
+
+enum {
+    TASK_WORK = 1 << 21,  /* amplitudes times gates in a task: about 0.2 ms */
+    LARGEST_GRAIN = 2048, /* samples */
+    WIDEST_VECTOR = 16,   /* samples; a task fills whole vectors */
+    TASKS_PER_WAVE = 16,  /* for each worker; it bounds the memory of partial sums */
+};
+
+/* The read-only part, which clones share. */
+typedef struct {
+    atomic_size_t references;
+    qrl_circuit *circuit;
+    const qrl_engine_table *engine;
+    void *plan;
+    size_t grain;
+} compiled_circuit;
+
+typedef struct {
+    void *workspace;
+    bool bound;
+    double *norms; /* a task's worth, for photonic circuits */
+} worker;
+
+struct qrl_simulator {
+    compiled_circuit *compiled;
+    double *params;
+    worker *workers;
+    size_t worker_count, worker_capacity;
+    double *partial_sums;
+    size_t partial_capacity;
+};
+
+static void release(compiled_circuit *compiled) {
+    if (compiled && atomic_fetch_sub(&compiled->references, 1) == 1) {
+        if (compiled->plan) {
+            compiled->engine->free_plan(compiled->plan);
+        }
+        qrl_circuit_free(compiled->circuit);
+        free(compiled);
+    }
+}
+
+static size_t choose_grain(const qrl_circuit *circuit, int32_t engine) {
+    const size_t samples = TASK_WORK / (circuit->amplitudes * (circuit->gate_count + 1));
+    const size_t unit = engine == QRL_ENGINE_LANES ? WIDEST_VECTOR : 1;
+    return qrl_max(qrl_min(samples, LARGEST_GRAIN) / unit, 1) * unit;
+}
+
+static qrl_status compile(qrl_simulator *simulator, const qrl_circuit *circuit) {
+    static const qrl_engine_table *const engines[] = {[QRL_ENGINE_LANES] = &qrl_lanes_engine,
+                                                      [QRL_ENGINE_DENSE] = &qrl_dense_engine,
+                                                      [QRL_ENGINE_FOCK] = &qrl_fock_engine};
+    const int32_t engine = qrl_engine_of(circuit);
+    QRL_TRY(qrl_check_engine(circuit, engine));
+    QRL_ALLOC(simulator->compiled, 1);
+    compiled_circuit *compiled = simulator->compiled;
+    atomic_init(&compiled->references, 1);
+    compiled->engine = engines[engine];
+    compiled->grain = choose_grain(circuit, engine);
+    QRL_TRY(qrl_circuit_clone(circuit, &compiled->circuit));
+    return compiled->engine->compile(compiled->circuit, &compiled->plan);
+}
+
+static qrl_status provide_workers(qrl_simulator *simulator, size_t count) {
+    const compiled_circuit *compiled = simulator->compiled;
+    QRL_RESERVE(simulator->workers, simulator->worker_capacity, count);
+    while (simulator->worker_count < count) {
+        worker made = {0};
+        if (qrl_circuit_is_photonic(compiled->circuit)) {
+            QRL_ALLOC(made.norms, compiled->grain);
+        }
+        const qrl_status status =
+            compiled->engine->create_workspace(compiled->plan, &made.workspace);
+        if (status != QRL_OK) {
+            free(made.norms);
+            return status;
+        }
+        simulator->workers[simulator->worker_count++] = made;
+    }
+    return QRL_OK;
+}
+
+/* Gives out `made`, once it has parameters and a workspace, or frees it. */
+static qrl_status complete(qrl_simulator *made, qrl_status status, qrl_simulator **simulator) {
+    if (status == QRL_OK) {
+        made->params = qrl_alloc(made->compiled->circuit->options.params, sizeof *made->params);
+        status = made->params ? provide_workers(made, 1) : QRL_ERROR_MEMORY;
+    }
+    if (status != QRL_OK) {
+        qrl_simulator_free(made);
+        return status;
+    }
+    *simulator = made;
+    return QRL_OK;
+}
+
+qrl_status qrl_simulator_create(const qrl_circuit *circuit, qrl_simulator **simulator) {
+    qrl_simulator *made = NULL;
+    QRL_ALLOC(made, 1);
+    return complete(made, compile(made, circuit), simulator);
+}
+
+qrl_status qrl_simulator_clone(const qrl_simulator *simulator, qrl_simulator **copy) {
+    qrl_simulator *made = NULL;
+    QRL_ALLOC(made, 1);
+    made->compiled = simulator->compiled;
+    atomic_fetch_add(&made->compiled->references, 1);
+    QRL_TRY(complete(made, QRL_OK, copy));
+    qrl_simulator_set_params(made, simulator->params);
+    return QRL_OK;
+}
+
+void qrl_simulator_free(qrl_simulator *simulator) {
+    if (!simulator) {
+        return;
+    }
+    for (size_t i = 0; i < simulator->worker_count; i++) {
+        simulator->compiled->engine->free_workspace(simulator->workers[i].workspace);
+        free(simulator->workers[i].norms);
+    }
+    release(simulator->compiled);
+    free(simulator->workers);
+    free(simulator->params);
+    free(simulator->partial_sums);
+    free(simulator);
+}
+
+const qrl_circuit *qrl_simulator_circuit(const qrl_simulator *simulator) {
+    return simulator->compiled->circuit;
+}
+
+const double *qrl_simulator_params(const qrl_simulator *simulator) { return simulator->params; }
+
+bool qrl_simulator_is_realtime(const qrl_simulator *simulator) {
+    return simulator->compiled->engine == &qrl_lanes_engine;
+}
+
+size_t qrl_simulator_grain(const qrl_simulator *simulator) { return simulator->compiled->grain; }
+
+bool qrl_simulator_shares_state(const qrl_simulator *simulator) {
+    return simulator->compiled->circuit->options.qubits >= QRL_DENSE_SHARED_STATE_QUBITS;
+}
+
+void qrl_simulator_set_params(qrl_simulator *simulator, const double *params) {
+    const size_t bytes = simulator->compiled->circuit->options.params * sizeof *params;
+    if (bytes == 0 || memcmp(simulator->params, params, bytes) == 0) {
+        return;
+    }
+    memcpy(simulator->params, params, bytes);
+    for (size_t i = 0; i < simulator->worker_count; i++) {
+        simulator->workers[i].bound = false;
+    }
+}
+
+static void *bound_workspace(qrl_simulator *simulator, worker *self) {
+    if (!self->bound) {
+        simulator->compiled->engine->bind(self->workspace, simulator->params);
+        self->bound = true;
+    }
+    return self->workspace;
+}
+
+static qrl_status check_finite(const double *results, size_t length) {
+    if (results && !qrl_all_finite(results, length)) {
+        return QRL_FAIL(QRL_ERROR_NUMERIC,
+                        "the circuit overflowed: a parameter, input or coefficient is too large");
+    }
+    return QRL_OK;
+}
+
+static qrl_status check_leak(const qrl_circuit *circuit, double norm) {
+    const double rounding = 1e-12;
+    if (1 - norm > circuit->options.max_leak + rounding) {
+        return QRL_FAIL(QRL_ERROR_LEAK,
+                        "the state lost %.3g%% of its norm past cutoff %u, but max_leak allows "
+                        "%.3g%%; raise the cutoff",
+                        100 * (1 - norm), circuit->options.cutoff, 100 * circuit->options.max_leak);
+    }
+    return QRL_OK;
+}
+
+static qrl_status check_results(const qrl_circuit *circuit, const qrl_job *job) {
+    QRL_TRY(check_finite(job->norms, job->count));
+    for (size_t i = 0; job->norms && !job->any_leak && i < job->count; i++) {
+        QRL_TRY(check_leak(circuit, job->norms[i]));
+    }
+    QRL_TRY(check_finite(job->outputs, job->count * qrl_circuit_outputs(circuit)));
+    QRL_TRY(check_finite(job->d_inputs, job->count * circuit->options.inputs));
+    return check_finite(job->d_params,
+                        (job->per_sample ? job->count : 1) * circuit->options.params);
+}
+
+/* Runs at most a grain of samples. */
+static qrl_status run_part(qrl_simulator *simulator, worker *self, const qrl_job *job) {
+    qrl_job with_norms;
+    if (self->norms && !job->norms) {
+        with_norms = *job;
+        with_norms.norms = self->norms;
+        job = &with_norms;
+    }
+    const qrl_engine_table *engine = simulator->compiled->engine;
+    void *workspace = bound_workspace(simulator, self);
+    QRL_TRY(job->d_outputs ? engine->backward(workspace, job) : engine->forward(workspace, job));
+    return check_results(simulator->compiled->circuit, job);
+}
+
+/* Consecutive tasks of a job. With a summed gradient, each has its own row of partial sums. */
+typedef struct {
+    qrl_simulator *simulator;
+    const qrl_job *job;
+    size_t first_task;
+} wave;
+
+static bool sums_params(const qrl_job *job) { return job->d_params && !job->per_sample; }
+
+#define ADVANCE(pointer, elements) ((pointer) = (pointer) ? (pointer) + (elements) : NULL)
+
+static qrl_status run_task(void *context, size_t task, size_t worker_index) {
+    const wave *tasks = context;
+    qrl_simulator *simulator = tasks->simulator;
+    const qrl_circuit *circuit = simulator->compiled->circuit;
+    const size_t first = (tasks->first_task + task) * simulator->compiled->grain;
+    qrl_job part = *tasks->job;
+    part.count = qrl_min(simulator->compiled->grain, part.count - first);
+    ADVANCE(part.inputs, first * circuit->options.inputs);
+    ADVANCE(part.d_inputs, first * circuit->options.inputs);
+    ADVANCE(part.outputs, first * qrl_circuit_outputs(circuit));
+    ADVANCE(part.d_outputs, first * qrl_circuit_outputs(circuit));
+    ADVANCE(part.norms, first);
+    if (sums_params(&part)) {
+        part.d_params = simulator->partial_sums + task * circuit->options.params;
+    } else {
+        ADVANCE(part.d_params, first * circuit->options.params);
+    }
+    return run_part(simulator, &simulator->workers[worker_index], &part);
+}
+
+/* Adds the partial sums in the order of the samples, whichever threads made them. */
+static qrl_status run_summed(wave *tasks, size_t task_count, size_t workers) {
+    qrl_simulator *simulator = tasks->simulator;
+    const size_t params = simulator->compiled->circuit->options.params;
+    const size_t wave_size = workers == 1 ? 1 : qrl_min(workers * TASKS_PER_WAVE, task_count);
+    double *total = tasks->job->d_params;
+    QRL_RESERVE(simulator->partial_sums, simulator->partial_capacity, wave_size * params);
+    memset(total, 0, params * sizeof *total);
+    for (; tasks->first_task < task_count; tasks->first_task += wave_size) {
+        const size_t count = qrl_min(wave_size, task_count - tasks->first_task);
+        QRL_TRY(qrl_parallel_for(count, workers, run_task, tasks));
+        for (size_t task = 0; task < count; task++) {
+            for (size_t i = 0; i < params; i++) {
+                total[i] += simulator->partial_sums[task * params + i];
+            }
+        }
+    }
+    return check_finite(total, params);
+}
+
+qrl_status qrl_simulator_run(qrl_simulator *simulator, const qrl_job *job) {
+    const size_t grain = simulator->compiled->grain;
+    if (job->count > 0 && job->count <= grain) {
+        return run_part(simulator, &simulator->workers[0], job);
+    }
+    const size_t task_count = (job->count + grain - 1) / grain;
+    size_t workers = 1;
+    if (job->threads > 1 && !qrl_simulator_shares_state(simulator)) {
+        workers = qrl_max(qrl_min(job->threads, job->count / grain), 1);
+        QRL_TRY(provide_workers(simulator, workers));
+    }
+    wave tasks = {simulator, job, 0};
+    return sums_params(job) ? run_summed(&tasks, task_count, workers)
+                            : qrl_parallel_for(task_count, workers, run_task, &tasks);
+}
+
+qrl_status qrl_simulator_state(qrl_simulator *simulator, const double *inputs, uint32_t threads,
+                               double *state) {
+    const qrl_circuit *circuit = simulator->compiled->circuit;
+    void *workspace = bound_workspace(simulator, &simulator->workers[0]);
+    QRL_TRY(simulator->compiled->engine->state(workspace, inputs, threads, state));
+    QRL_TRY(check_finite(state, 2 * circuit->amplitudes));
+    if (!qrl_circuit_is_photonic(circuit)) {
+        return QRL_OK;
+    }
+    double norm = 0;
+    for (size_t i = 0; i < 2 * circuit->amplitudes; i++) {
+        norm += state[i] * state[i];
+    }
+    return check_leak(circuit, norm);
+}

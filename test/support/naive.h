@@ -1,0 +1,17 @@
+/* A slow, plain qubit simulator that shares no code with the library. */
+#ifndef TEST_SUPPORT_NAIVE_H
+#define TEST_SUPPORT_NAIVE_H
+
+#include "support/sketch.h"
+
+#include <complex.h>
+
+void naive_state(const sketch *circuit, const double *params, const double *inputs,
+                 double complex *state);
+void naive_outputs(const sketch *circuit, const double *params, const double *inputs,
+                   double *outputs);
+/* Adds the gradient of sum(weights * outputs), by exact parameter shifts. */
+void naive_gradient(const sketch *circuit, const double *params, const double *inputs,
+                    const double *weights, double *d_params, double *d_inputs);
+
+#endif

@@ -1,0 +1,42 @@
+/* A qubit circuit in the tests' own terms, for the library and the naive simulator to share. */
+#ifndef TEST_SUPPORT_SKETCH_H
+#define TEST_SUPPORT_SKETCH_H
+
+#include "support/checks.h"
+
+enum { SKETCH_GATES = 128, SKETCH_TERMS = 4, SKETCH_OUTPUTS = 3, SKETCH_PRODUCTS = 6 };
+enum { SKETCH_PARAMS = 32, SKETCH_INPUTS = 4 };
+
+typedef struct {
+    char name[8];
+    uint32_t wires[3];
+    size_t wire_count;
+    bool has_angle;
+    double constant;
+    qrl_term terms[SKETCH_TERMS];
+    size_t term_count;
+} sketch_gate;
+
+typedef struct {
+    double coefficients[SKETCH_PRODUCTS];
+    char products[SKETCH_PRODUCTS][96];
+    size_t count;
+} sketch_observable;
+
+typedef struct {
+    uint32_t qubits, params, inputs;
+    sketch_gate gates[SKETCH_GATES];
+    size_t gate_count;
+    sketch_observable observables[SKETCH_OUTPUTS];
+    size_t outputs;
+} sketch;
+
+/* Draws from all 25 gates, with a bias that differs by draw so that fusable runs, diagonal runs and
+ * long input-free prefixes all come up. */
+void sketch_at_random(qrl_random *stream, uint32_t qubits, size_t gates, sketch *drawn);
+/* Reads a case of qubit_circuits.json. */
+void sketch_from_json(const json_t *source, sketch *read);
+
+qrl_circuit *sketch_build(const sketch *source, int32_t engine, int32_t precision);
+
+#endif

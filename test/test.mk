@@ -1,0 +1,31 @@
+# Each folder of *_test.c files is one Criterion program, linked against the static library.
+SUITES := $(sort $(patsubst test/%/,%,$(dir $(wildcard test/*/*_test.c))))
+SUITE_PROGRAMS := $(SUITES:%=$(BUILD)/test/%)
+test_objects = $(patsubst %.c,$(BUILD)/obj/%.o,$(wildcard test/$(1)/*.c))
+TEST_OBJECTS := $(foreach suite,$(SUITES) support,$(call test_objects,$(suite)))
+TEST_CFLAGS = -Itest -Wno-pedantic -Wno-missing-prototypes $(shell $(PKG_CONFIG) --cflags criterion)
+
+$(TEST_OBJECTS): QRL_CFLAGS += $(TEST_CFLAGS)
+$(foreach suite,$(SUITES),$(eval $(BUILD)/test/$(suite): $(call test_objects,$(suite))))
+$(SUITE_PROGRAMS): $(call test_objects,support) $(STATIC)
+	$(QUIET) $(CC) $(CFLAGS) $(LDFLAGS) $(SUITE_LDFLAGS) $(filter %.o,$^) $(STATIC) $(MODULE_LIBS) \
+		$(shell $(PKG_CONFIG) --libs criterion) -o $@
+
+-include $(TEST_OBJECTS:.o=.d)
+
+.PHONY: test test-c test-sanitize $(SUITES:%=suite-%)
+test: test-c ## Run the tests
+
+test-c: $(SUITES:%=suite-%) ## Run the C tests; suite-sim and the like run one folder's
+
+$(SUITES:%=suite-%): suite-%: $(BUILD)/test/%
+	OPENBLAS_NUM_THREADS=1 $< $(TEST_ARGS)
+
+# Criterion passes a test whose process reports a leak on its way out, so look for reports too.
+SANITIZE := -O1 -g1 -fsanitize=address,undefined -fno-sanitize-recover=all
+REPORTS := $(abspath $(BUILD))/sanitize/report
+test-sanitize: ## Run the C tests under the address and undefined-behaviour sanitizers
+	@rm -f $(REPORTS).*
+	ASAN_OPTIONS=log_path=$(REPORTS):allocator_may_return_null=1 \
+		$(MAKE) BUILD=$(BUILD)/sanitize CFLAGS="$(SANITIZE)" test-c; \
+		status=$$?; ! cat $(REPORTS).* 2>/dev/null && exit $$status
