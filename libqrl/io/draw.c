@@ -1,0 +1,278 @@
+/* A circuit as text for a terminal: a line a wire, folded into panels, and then the long angles and
+ * the observables. */
+#include "base/check.h"
+#include "base/memory.h"
+#include "io/export_formula.h"
+
+#include <ctype.h>
+#include <math.h>
+#include <string.h>
+
+enum { PAGE_WIDTH = 80, DIGITS = 4, INLINE_TERMS = 2 };
+enum { MOST_WIRES = QRL_MAX_QUBITS > QRL_MAX_MODES ? QRL_MAX_QUBITS : QRL_MAX_MODES };
+
+typedef struct {
+    size_t top, bottom;
+} span;
+
+static const span NO_WIRES = {MOST_WIRES, 0};
+
+typedef struct placed {
+    const qrl_gate *gate;
+    const struct placed *next; /* in the same column */
+    size_t label;              /* its offset in `labels` */
+    span wires;
+} placed;
+
+typedef struct {
+    const placed *first;
+    size_t width;
+} column;
+
+typedef struct {
+    const qrl_circuit *circuit;
+    placed *gates;
+    column *columns;
+    size_t column_count;
+    size_t first_free[MOST_WIRES];
+    qrl_text labels, notes;
+    size_t note_count;
+} layout;
+
+/* Each of our characters takes one cell. */
+static size_t width_of(const char *utf8) {
+    size_t width = 0;
+    for (; *utf8; utf8++) {
+        width += (*utf8 & 0xc0) != 0x80;
+    }
+    return width;
+}
+
+static void write_term(qrl_text *text, const qrl_term *term, bool first) {
+    if (term->coefficient < 0 || !first) {
+        qrl_text_printf(text, "%c", term->coefficient < 0 ? '-' : '+');
+    }
+    if (fabs(term->coefficient) != 1) {
+        qrl_text_printf(text, "%.*g·", DIGITS, fabs(term->coefficient));
+    }
+    if (term->param != QRL_NONE) {
+        qrl_text_printf(text, "θ%d%s", term->param, term->input != QRL_NONE ? "·" : "");
+    }
+    if (term->input != QRL_NONE) {
+        qrl_text_printf(text, "s%d", term->input);
+    }
+}
+
+/* Writes a short angle into the label, and a long one as a note that the label refers to. */
+static void write_angle(layout *page, const qrl_argument *angle) {
+    const bool has_constant = angle->constant != 0 || angle->term_count == 0;
+    const bool noted = angle->term_count + has_constant > INLINE_TERMS;
+    qrl_text *text = noted ? &page->notes : &page->labels;
+    if (noted) {
+        qrl_text_printf(&page->labels, "a%zu", page->note_count);
+        qrl_text_printf(text, "a%zu = ", page->note_count++);
+    }
+    if (has_constant) {
+        qrl_text_printf(text, "%.*g", DIGITS, angle->constant);
+    }
+    for (uint32_t i = 0; i < angle->term_count; i++) {
+        write_term(text, &page->circuit->terms[angle->first_term + i], i == 0 && !has_constant);
+    }
+    if (noted) {
+        qrl_text_printf(text, "\n");
+    }
+}
+
+/* What stands on the gate's first target, with its terminator. */
+static void write_label(layout *page, const qrl_gate *gate) {
+    const qrl_gate_type *type = gate->type;
+    qrl_text *text = &page->labels;
+    if (type->op == QRL_OP_SWAP) {
+        qrl_text_printf(text, "×");
+    } else if (type->op == QRL_OP_Z && type->controls > 0) {
+        qrl_text_printf(text, "●");
+    } else {
+        /* A controlled gate's name is a "c" for each control and then the target's gate. */
+        for (const char *letter = type->name + type->controls; *letter; letter++) {
+            qrl_text_printf(text, "%c",
+                            type->photonic || gate->matrix ? *letter : toupper(*letter));
+        }
+    }
+    for (uint32_t i = 0; i < type->angles; i++) {
+        qrl_text_printf(text, "%c", i == 0 ? '(' : ',');
+        write_angle(page, &gate->angles[i]);
+    }
+    qrl_text_printf(text, "%s%c", type->angles > 0 ? ")" : "", '\0');
+}
+
+/* Brings some wires level with the one that reaches furthest, and moves them on by `advance`.
+ * Returns the first column that was free on them all. */
+static size_t level(layout *page, span wires, size_t advance) {
+    size_t index = 0;
+    for (size_t wire = wires.top; wire <= wires.bottom; wire++) {
+        index = qrl_max(index, page->first_free[wire]);
+    }
+    for (size_t wire = wires.top; wire <= wires.bottom; wire++) {
+        page->first_free[wire] = index + advance;
+    }
+    return index;
+}
+
+static span widened(span wires, const qrl_gate *gate) {
+    for (uint32_t i = 0; i < gate->wire_count; i++) {
+        wires = (span){qrl_min(wires.top, gate->wires[i]), qrl_max(wires.bottom, gate->wires[i])};
+    }
+    return wires;
+}
+
+/* Puts a gate in the first column that is free on all the wires that it spans. */
+static qrl_status place(layout *page, const qrl_gate *gate, placed *item) {
+    *item = (placed){.gate = gate, .label = page->labels.length, .wires = widened(NO_WIRES, gate)};
+    const size_t index = level(page, item->wires, 1);
+    write_label(page, gate);
+    QRL_TRY(page->labels.status);
+
+    column *home = &page->columns[index];
+    item->next = home->first;
+    home->first = item;
+    home->width = qrl_max(home->width, width_of(page->labels.data + item->label));
+    page->column_count = qrl_max(page->column_count, index + 1);
+    return QRL_OK;
+}
+
+static qrl_status lay_out(layout *page) {
+    const qrl_circuit *circuit = page->circuit;
+    QRL_ALLOC(page->gates, circuit->gate_count);
+    QRL_ALLOC(page->columns, circuit->gate_count);
+    /* What follows a run of entangling gates waits for the whole run, so that layers line up. */
+    span run = NO_WIRES;
+    for (size_t i = 0; i < circuit->gate_count; i++) {
+        const qrl_gate *gate = &circuit->gates[i];
+        if (gate->wire_count == 1) {
+            level(page, run, 0);
+        }
+        run = gate->wire_count == 1 ? NO_WIRES : widened(run, gate);
+        QRL_TRY(place(page, gate, &page->gates[i]));
+    }
+    return page->notes.status;
+}
+
+static const char *symbol_on_wire(const layout *page, const placed *item, uint32_t wire) {
+    static const char *const later_targets[QRL_MAX_MATRIX_WIRES] = {"",    "[1]", "[2]",
+                                                                    "[3]", "[4]", "[5]"};
+    const qrl_gate *gate = item->gate;
+    const uint8_t *found = memchr(gate->wires, (int)wire, gate->wire_count);
+    if (!found) {
+        return "┼";
+    }
+    const ptrdiff_t target = found - gate->wires - gate->type->controls;
+    if (target < 0) {
+        return "●";
+    }
+    const bool labelled = target == 0 || gate->type->op == QRL_OP_SWAP;
+    return labelled ? page->labels.data + item->label : later_targets[target];
+}
+
+/* Even rows are wires, and odd ones the gaps between them. */
+static const char *symbol_at(const layout *page, const column *home, uint32_t row) {
+    for (const placed *item = home->first; item; item = item->next) {
+        if (row >= 2 * item->wires.top && row <= 2 * item->wires.bottom) {
+            return row % 2 == 0 ? symbol_on_wire(page, item, row / 2) : "│";
+        }
+    }
+    return "";
+}
+
+static void repeat(qrl_text *text, const char *fill, size_t count) {
+    for (size_t i = 0; i < count; i++) {
+        qrl_text_append(text, fill, strlen(fill));
+    }
+}
+
+static int number_width(const layout *page) {
+    return qrl_circuit_wires(page->circuit) > 10 ? 2 : 1;
+}
+
+/* The cells of "q0: ─". */
+static size_t margin_width(const layout *page) { return (size_t)number_width(page) + 4; }
+
+static void draw_row(qrl_text *text, const layout *page, size_t first, size_t end, uint32_t row) {
+    const bool wire = row % 2 == 0;
+    const char *fill = wire ? "─" : " ";
+    /* Filler waits for the next symbol, so that no line ends in blanks. */
+    size_t pending = wire ? 0 : margin_width(page);
+    if (wire) {
+        qrl_text_printf(text, "%c%-*u: %s", qrl_circuit_is_photonic(page->circuit) ? 'm' : 'q',
+                        number_width(page), row / 2, first > 0 ? "«" : "─");
+    }
+    for (const column *home = page->columns + first; home < page->columns + end; home++) {
+        const char *symbol = symbol_at(page, home, row);
+        const size_t spare = home->width - width_of(symbol);
+        const size_t before = 1 + (home->width - 1) / 2 - (qrl_max(width_of(symbol), 1) - 1) / 2;
+        pending += before;
+        if (*symbol) {
+            repeat(text, fill, pending);
+            qrl_text_append(text, symbol, strlen(symbol));
+            pending = 0;
+        }
+        pending += spare + 2 - before;
+    }
+    if (wire) {
+        repeat(text, fill, pending);
+        qrl_text_printf(text, "%s", end < page->column_count ? "»" : "─");
+    }
+    qrl_text_printf(text, "\n");
+}
+
+/* The end of the columns from `first` on that fit the page; at least one does. */
+static size_t panel_end(const layout *page, size_t first) {
+    size_t width = margin_width(page) + 1;
+    size_t end = first;
+    for (; end < page->column_count; end++) {
+        width += page->columns[end].width + 2;
+        if (width > PAGE_WIDTH && end > first) {
+            break;
+        }
+    }
+    return end;
+}
+
+static void draw_page(qrl_text *text, const layout *page) {
+    const qrl_circuit *circuit = page->circuit;
+    size_t first = 0;
+    do {
+        const size_t end = panel_end(page, first);
+        qrl_text_printf(text, "%s", first > 0 ? "\n\n" : "");
+        for (uint32_t row = 0; row < 2 * qrl_circuit_wires(circuit) - 1; row++) {
+            draw_row(text, page, first, end, row);
+        }
+        first = end;
+    } while (first < page->column_count);
+
+    if (page->note_count > 0 || circuit->observable_count > 0) {
+        qrl_text_printf(text, "\n%s", page->note_count > 0 ? page->notes.data : "");
+    }
+    for (size_t i = 0; i < circuit->observable_count; i++) {
+        qrl_text_printf(text, "out%zu = ", i);
+        qrl_write_observable(text, circuit, &circuit->observables[i], DIGITS);
+        qrl_text_printf(text, "\n");
+    }
+}
+
+static qrl_status draw(const void *circuit, qrl_text *text) {
+    layout page = {.circuit = circuit};
+    const qrl_status status = lay_out(&page);
+    if (status == QRL_OK) {
+        draw_page(text, &page);
+    }
+    free(page.gates);
+    free(page.columns);
+    free(page.labels.data);
+    free(page.notes.data);
+    return status;
+}
+
+qrl_status qrl_circuit_draw(const qrl_circuit *circuit, char **text) {
+    QRL_REQUIRE(circuit);
+    return qrl_text_build(draw, circuit, text);
+}
