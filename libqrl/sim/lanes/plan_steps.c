@@ -1,0 +1,228 @@
+/* Turns a circuit's gates into as few passes over the state as their order allows. */
+#include "base/check.h"
+#include "base/memory.h"
+#include "circuit/angle.h"
+#include "sim/lanes/plan.h"
+
+#include <math.h>
+
+enum {
+    LONGEST_CHAIN = 32,
+    /* Past this many entries (4 MiB), a step's table is made afresh each time that it runs. */
+    KEPT_TABLE_ENTRIES = 1 << 20,
+};
+
+/* Rotations of one wire that wait to become a step. */
+typedef struct {
+    qrl_primitive links[LONGEST_CHAIN];
+    size_t length;
+    bool has_input, leaves_z_axis;
+} chain;
+
+/* The circuit so far is the plan's steps, then the open run of flips, then the waiting chains. */
+typedef struct {
+    qrl_lanes_plan *plan;
+    /* The gates are read twice: once for the prefix's steps, once for the body's. */
+    bool in_body;
+    uint32_t body_wires; /* those that an input has reached */
+    uint32_t extent;
+    size_t kept_entries;
+
+    uint32_t run_start;
+    uint32_t run_wires, run_targets;
+    chain chains[QRL_LANES_MAX_QUBITS];
+} planner;
+
+static qrl_segment *last_segment(const qrl_lanes_plan *plan) {
+    return &plan->segments[plan->segment_count - 1];
+}
+
+static qrl_status start_segment(qrl_lanes_plan *plan) {
+    QRL_RESERVE(plan->segments, plan->segment_capacity, plan->segment_count + 1);
+    const uint32_t step = (uint32_t)plan->step_count;
+    const uint32_t varying = (uint32_t)plan->varying_count;
+    plan->segments[plan->segment_count++] = (qrl_segment){step, step, varying, varying};
+    return QRL_OK;
+}
+
+static qrl_status add_step(planner *p, qrl_step step) {
+    qrl_lanes_plan *plan = p->plan;
+    QRL_RESERVE(plan->steps, plan->step_capacity, plan->step_count + 1);
+    step.extent = (uint16_t)p->extent;
+    plan->steps[plan->step_count++] = step;
+    last_segment(plan)->end_step++;
+    return QRL_OK;
+}
+
+/* Notes which part an operation on `wires` belongs to, and says whether that is being planned. */
+static bool claim(planner *p, uint32_t wires, bool has_input) {
+    const bool in_body = has_input || (p->body_wires & wires);
+    p->body_wires |= in_body ? wires : 0;
+    return in_body == p->in_body;
+}
+
+static qrl_status close_run(planner *p) {
+    qrl_lanes_plan *plan = p->plan;
+    if (p->run_start == plan->flip_count) {
+        return QRL_OK;
+    }
+    const bool moves = p->run_targets != QRL_SIGN_BIT;
+    if (moves) {
+        p->extent = (uint32_t)plan->circuit->amplitudes;
+    }
+    QRL_TRY(add_step(p, (qrl_step){.kind = moves ? QRL_STEP_PERMUTATION : QRL_STEP_SIGNS,
+                                   .first = p->run_start,
+                                   .end = (uint32_t)plan->flip_count}));
+    p->run_start = (uint32_t)plan->flip_count;
+    p->run_wires = p->run_targets = 0;
+    if (p->kept_entries < KEPT_TABLE_ENTRIES) {
+        p->kept_entries += 2 * plan->table_length;
+        qrl_step *step = &plan->steps[plan->step_count - 1];
+        QRL_ALLOC(step->table, 2 * plan->table_length);
+        qrl_tabulate_flips(plan, step, false, step->table);
+        qrl_tabulate_flips(plan, step, true, step->table + plan->table_length);
+    }
+    return QRL_OK;
+}
+
+/* Copies those of the links' terms that have an input, or those that have none. */
+static qrl_status add_terms(qrl_lanes_plan *plan, const qrl_primitive *links, size_t count,
+                            bool with_input) {
+    for (const qrl_primitive *link = links; link < links + count; link++) {
+        for (size_t i = 0; link->angle && i < link->angle->term_count; i++) {
+            qrl_term term = plan->circuit->terms[link->angle->first_term + i];
+            if ((term.input != QRL_NONE) == with_input) {
+                term.coefficient *= link->share;
+                QRL_RESERVE(plan->terms, plan->term_capacity, plan->term_count + 1);
+                plan->terms[plan->term_count++] = term;
+            }
+        }
+    }
+    return QRL_OK;
+}
+
+static double summed_constant(const qrl_primitive *links, size_t count) {
+    double constant = 0;
+    int eighths = 0;
+    for (const qrl_primitive *link = links; link < links + count; link++) {
+        constant += link->angle ? link->share * link->angle->constant : 0;
+        eighths += link->eighths;
+    }
+    return constant + (eighths % 16) * M_PI_4;
+}
+
+/* Adds one rotation for links that share an axis. */
+static qrl_status add_rotation(qrl_lanes_plan *plan, const qrl_primitive *links, size_t count) {
+    qrl_rotation rotation = {.constant = summed_constant(links, count),
+                             .first_term = (uint32_t)plan->term_count,
+                             .slot = QRL_NONE,
+                             .axis = (uint8_t)links->axis};
+    QRL_TRY(add_terms(plan, links, count, false));
+    rotation.first_slope = (uint32_t)plan->term_count;
+    QRL_TRY(add_terms(plan, links, count, true));
+    rotation.end_term = (uint32_t)plan->term_count;
+    if (rotation.first_slope < rotation.end_term) {
+        QRL_RESERVE(plan->varying, plan->varying_capacity, plan->varying_count + 1);
+        plan->varying[plan->varying_count++] = (uint32_t)plan->rotation_count;
+        qrl_segment *segment = last_segment(plan);
+        rotation.slot = (int16_t)(segment->end_varying++ - segment->first_varying);
+    }
+    QRL_RESERVE(plan->rotations, plan->rotation_capacity, plan->rotation_count + 1);
+    plan->rotations[plan->rotation_count++] = rotation;
+    return QRL_OK;
+}
+
+static qrl_status add_unitary(planner *p, uint32_t wire, const qrl_primitive *links, size_t count) {
+    qrl_lanes_plan *plan = p->plan;
+    /* A wire that the open run leaves alone can go ahead of it, and the run can grow on. */
+    if (p->run_wires >> wire & 1) {
+        QRL_TRY(close_run(p));
+    }
+    if (plan->varying_count - last_segment(plan)->first_varying + count > QRL_SEGMENT_ANGLES) {
+        QRL_TRY(start_segment(plan));
+    }
+    const uint32_t first = (uint32_t)plan->rotation_count;
+    for (size_t start = 0, end = 1; end <= count; end++) {
+        if (end == count || links[end].axis != links[start].axis) {
+            QRL_TRY(add_rotation(plan, links + start, end - start));
+            start = end;
+        }
+    }
+    p->extent = (uint32_t)qrl_max(p->extent, (size_t)2 << wire);
+    return add_step(p, (qrl_step){.kind = QRL_STEP_UNITARY,
+                                  .wire = (uint8_t)wire,
+                                  .first = first,
+                                  .end = (uint32_t)plan->rotation_count});
+}
+
+static qrl_status close_chain(planner *p, uint32_t wire) {
+    chain *waiting = &p->chains[wire];
+    if (waiting->length > 0 && claim(p, 1U << wire, waiting->has_input)) {
+        QRL_TRY(add_unitary(p, wire, waiting->links, waiting->length));
+    }
+    waiting->length = 0;
+    waiting->has_input = waiting->leaves_z_axis = false;
+    return QRL_OK;
+}
+
+static qrl_status take_rotation(planner *p, const qrl_primitive *link) {
+    chain *waiting = &p->chains[link->wire];
+    if (waiting->length == LONGEST_CHAIN) {
+        QRL_TRY(close_chain(p, link->wire));
+    }
+    waiting->links[waiting->length++] = *link;
+    waiting->has_input |= link->angle && qrl_angle_has_input(p->plan->circuit, link->angle);
+    waiting->leaves_z_axis |= link->axis != QRL_AXIS_Z;
+    return QRL_OK;
+}
+
+static qrl_status take_flip(planner *p, qrl_flip flip) {
+    qrl_lanes_plan *plan = p->plan;
+    const uint32_t wires = (flip.controls | flip.target) & ~QRL_SIGN_BIT;
+    for (uint32_t wire = 0; wires >> wire; wire++) {
+        /* Rotations about Z commute with a control, so they can wait for more to fuse with. */
+        const bool blocks_control = flip.controls >> wire & 1 && p->chains[wire].leaves_z_axis;
+        if (blocks_control || flip.target >> wire & 1) {
+            QRL_TRY(close_chain(p, wire));
+        }
+    }
+    if (claim(p, wires, false)) {
+        QRL_RESERVE(plan->flips, plan->flip_capacity, plan->flip_count + 1);
+        plan->flips[plan->flip_count++] = flip;
+        p->run_wires |= wires;
+        p->run_targets |= flip.target;
+    }
+    return QRL_OK;
+}
+
+static qrl_status plan_part(planner *p, bool in_body) {
+    const qrl_circuit *circuit = p->plan->circuit;
+    p->in_body = in_body;
+    p->body_wires = 0;
+    QRL_TRY(start_segment(p->plan));
+    for (size_t i = 0; i < circuit->gate_count; i++) {
+        qrl_primitive parts[QRL_MAX_PRIMITIVES];
+        const size_t count = qrl_lower_gate(&circuit->gates[i], parts);
+        for (const qrl_primitive *part = parts; part < parts + count; part++) {
+            QRL_TRY(part->flip.target ? take_flip(p, part->flip) : take_rotation(p, part));
+        }
+    }
+    for (uint32_t wire = 0; wire < circuit->options.qubits; wire++) {
+        QRL_TRY(close_chain(p, wire));
+    }
+    return close_run(p);
+}
+
+qrl_status qrl_plan_steps(qrl_lanes_plan *plan) {
+    plan->table_length = qrl_max(plan->circuit->amplitudes, QRL_MOST_LANES);
+    planner *p = NULL;
+    QRL_ALLOC(p, 1);
+    p->plan = plan;
+    p->extent = 1;
+    qrl_status status = plan_part(p, false);
+    if (status == QRL_OK) {
+        status = plan_part(p, true);
+    }
+    free(p);
+    return status;
+}

@@ -1,0 +1,179 @@
+/* The lanes engine for one instruction set and precision: a job, a pack of samples at a time.
+ *
+ * The headers are inlined here with `spread` as a constant, which gives each layout its own code.
+ */
+#include "sim/lanes/readout.h"
+#include "sim/lanes/steps.h"
+
+static void run_segment(workspace *w, const qrl_segment *segment, bool spread) {
+    if (spread) {
+        run_steps(w, segment, true);
+    } else {
+        run_steps(w, segment, false);
+    }
+}
+
+static void undo_segment(workspace *w, const qrl_segment *segment, bool spread, bool to_inputs) {
+    if (spread) {
+        undo_steps(w, segment, true, to_inputs);
+    } else {
+        undo_steps(w, segment, false, to_inputs);
+    }
+}
+
+static void bind(void *handle, const double *params) {
+    workspace *w = handle;
+    w->params = params;
+    bind_angles(w);
+    const size_t bytes = vectors_for(w->amplitudes, true) * sizeof *w->state;
+    memset(w->state, 0, bytes);
+    w->state->re = (qrl_vector){1};
+    run_segment(w, w->plan->segments, true);
+    memcpy(w->prefix, w->state, bytes);
+}
+
+QRL_INLINE void load_prefix(const workspace *w, bool spread) {
+    complex_vector *prefix = w->prefix;
+    complex_vector *state = w->state;
+    const size_t vectors = vectors_for(w->amplitudes, spread);
+    for (size_t i = 0; i < vectors; i++) {
+        if (spread) {
+            state[i] = prefix[i];
+        } else {
+            const qrl_real *amplitude = spread_amplitude(prefix, i);
+            state[i] = (complex_vector){qrl_splat(amplitude[0]), qrl_splat(amplitude[QRL_LANES])};
+        }
+    }
+}
+
+QRL_INLINE void simulate(workspace *w, pack samples, const double *inputs) {
+    const qrl_lanes_plan *plan = w->plan;
+    const size_t width = plan->circuit->options.inputs;
+    for (size_t i = 0; i < width; i++) {
+        w->inputs[i] = load_column(samples, inputs, width, i);
+    }
+    load_prefix(w, samples.spread);
+    for (size_t i = 1; i < plan->segment_count; i++) {
+        vary_angles(w, &plan->segments[i], samples.spread);
+        run_segment(w, &plan->segments[i], samples.spread);
+    }
+}
+
+/* Writes out the vectors as rows and clears them. */
+QRL_INLINE void drain(qrl_vector *sums, size_t width, pack samples, double *rows) {
+    for (size_t i = 0; i < width; i++) {
+        store_column(samples, rows, width, i, sums[i]);
+        sums[i] = (qrl_vector){0};
+    }
+}
+
+QRL_INLINE void add_state(complex_vector *sum, const complex_vector *addend, size_t vectors) {
+    for (size_t i = 0; i < vectors; i++) {
+        sum[i] = (complex_vector){sum[i].re + addend[i].re, sum[i].im + addend[i].im};
+    }
+}
+
+static bool sums_params(const qrl_job *job) { return job->d_params && !job->per_sample; }
+
+QRL_INLINE void differentiate(workspace *w, pack samples, const qrl_job *job) {
+    const qrl_lanes_plan *plan = w->plan;
+    seed_cotangent(w, samples, job->d_outputs);
+    for (size_t i = plan->segment_count - 1; i > 0; i--) {
+        if (i + 1 < plan->segment_count) {
+            vary_angles(w, &plan->segments[i], samples.spread);
+        }
+        undo_segment(w, &plan->segments[i], samples.spread, job->d_inputs != NULL);
+    }
+    if (job->d_inputs) {
+        drain(w->d_inputs, plan->circuit->options.inputs, samples, job->d_inputs);
+    }
+    if (sums_params(job)) {
+        add_state(w->summed_cotangent, w->cotangent, vectors_for(w->amplitudes, samples.spread));
+    } else if (job->d_params) {
+        undo_segment(w, plan->segments, samples.spread, false);
+        drain(w->d_params, plan->circuit->options.params, samples, job->d_params);
+    }
+}
+
+/* The prefix is the same for all samples and its gradient is linear in the cotangent, so a summed
+ * gradient undoes it once, on the sum of the cotangents. */
+static void undo_shared_prefix(workspace *w, bool spread) {
+    const size_t bytes = vectors_for(w->amplitudes, spread) * sizeof *w->cotangent;
+    memcpy(w->cotangent, w->summed_cotangent, bytes);
+    memset(w->summed_cotangent, 0, bytes);
+    undo_segment(w, w->plan->segments, spread, false);
+}
+
+QRL_INLINE void run_samples(workspace *w, const qrl_job *job, size_t first, size_t end,
+                            bool spread) {
+    const size_t width = spread ? 1 : QRL_LANES;
+    for (size_t at = first; at < end; at += width) {
+        const pack samples = {at, qrl_min(width, end - at), spread};
+        simulate(w, samples, job->inputs);
+        if (job->outputs) {
+            write_outputs(w, samples, job->outputs);
+        }
+        if (job->d_outputs) {
+            differentiate(w, samples, job);
+        }
+    }
+    if (first < end && job->d_outputs && sums_params(job)) {
+        undo_shared_prefix(w, spread);
+    }
+}
+
+/* How many of the job's last samples run spread. Each costs its share of a pack's work on the
+ * amplitudes, but all of a pack's work on the angles, which is like that on a few more vectors. */
+static size_t spread_count(const workspace *w, size_t count) {
+    enum { OVERHEAD_VECTORS = 12 };
+    if (!w->packs_samples) {
+        return count;
+    }
+    const size_t left = count % QRL_LANES;
+    const size_t spread_cost = left * (vectors_for(w->amplitudes, true) + OVERHEAD_VECTORS);
+    return spread_cost < w->amplitudes + OVERHEAD_VECTORS ? left : 0;
+}
+
+static qrl_status run(void *handle, const qrl_job *job) {
+    workspace *w = handle;
+    const size_t packed = job->count - spread_count(w, job->count);
+    run_samples(w, job, 0, packed, false);
+    run_samples(w, job, packed, job->count, true);
+    return QRL_OK;
+}
+
+static qrl_status backward(void *handle, const qrl_job *job) {
+    workspace *w = handle;
+    if (!w->backward_memory) {
+        QRL_TRY(allocate(w, lay_out_backward, &w->backward_memory));
+    }
+    const size_t params = w->plan->circuit->options.params;
+    memset(w->d_params, 0, params * sizeof *w->d_params);
+    QRL_TRY(run(w, job));
+    for (size_t i = 0; i < params && sums_params(job); i++) {
+        job->d_params[i] = sum_lanes(w->d_params[i]);
+    }
+    return QRL_OK;
+}
+
+static qrl_status state(void *handle, const double *inputs, uint32_t threads, double *values) {
+    (void)threads;
+    workspace *w = handle;
+    simulate(w, (pack){.count = 1, .spread = true}, inputs);
+    const qrl_complex phase = qrl_lowered_phase(w->plan->circuit, w->params, inputs);
+    for (size_t i = 0; i < w->amplitudes; i++) {
+        const qrl_real *amplitude = spread_amplitude(w->state, i);
+        values[2 * i] = creal(phase) * amplitude[0] - cimag(phase) * amplitude[QRL_LANES];
+        values[2 * i + 1] = cimag(phase) * amplitude[0] + creal(phase) * amplitude[QRL_LANES];
+    }
+    return QRL_OK;
+}
+
+const qrl_engine_table QRL_KERNEL(qrl_lanes) = {
+    .create_workspace = create_workspace,
+    .free_workspace = free_workspace,
+    .bind = bind,
+    .forward = run,
+    .backward = backward,
+    .state = state,
+};

@@ -1,0 +1,108 @@
+/* The sine and cosine of half an angle, which is what a rotation needs, a vector at a time. */
+#ifndef QRL_SIM_LANES_SINCOS_H
+#define QRL_SIM_LANES_SINCOS_H
+
+#include "base/check.h"
+#include "sim/lanes/vector.h"
+
+#include <math.h>
+
+/* The series are minimax fits on [-pi, pi], highest power first: sin(r / 2) / r and cos(r / 2) in
+ * powers of r^2. TURN_HIGH is short enough that its multiples up to LARGEST_FAST_ANGLE are exact
+ * without a fused multiply-add. Adding ROUNDER leaves a number's integer part in the low bits. */
+#ifdef QRL_FLOAT32
+static const float SINE_SERIES[] = {5.0770477e-09F, -1.5473705e-06F, 2.6040667e-04F,
+                                    -2.0833321e-02F, 0.5F};
+static const float COSINE_SERIES[] = {-2.5460285e-10F, 9.6724896e-08F, -2.1700621e-05F,
+                                      2.6041650e-03F,  -0.125F,        1};
+static const float TURN_HIGH = 0x1.92p+2F, TURN_LOW = 1.9353072e-03F;
+static const float ROUNDER = 0x1.8p23F, LARGEST_FAST_ANGLE = 0x1p12F;
+#else
+static const double SINE_SERIES[] = {
+    -2.2474981700487807e-17, 1.9588986212663516e-14, -1.2232349304862672e-11, 5.382288295907654e-09,
+    -1.5500992046935794e-06, 2.604166666644629e-04,  -2.0833333333332264e-02, 0.5};
+static const double COSINE_SERIES[] = {
+    7.03470326152833e-19,    -6.996482260551624e-16, 5.096818270680664e-13,
+    -2.6911441917234645e-10, 9.688120030909575e-08,  -2.1701388888727405e-05,
+    2.604166666666523e-03,   -0.12499999999999996,   1};
+static const double TURN_HIGH = 0x1.921fb544p+2, TURN_LOW = 2.430840202602477e-10;
+static const double ROUNDER = 0x1.8p52, LARGEST_FAST_ANGLE = 0x1p21;
+#endif
+
+/* Vectors that go through the polynomials side by side, to hide each one's latency. Arrays that
+ * half_sincos() works on have room for a multiple of this. */
+enum { SINCOS_BLOCK = 3 };
+
+QRL_INLINE void evaluate_series(const qrl_real *series, size_t length, const qrl_vector *x,
+                                qrl_vector *values) {
+#pragma GCC unroll 4
+    for (size_t i = 0; i < SINCOS_BLOCK; i++) {
+        values[i] = qrl_splat(series[0]);
+    }
+#pragma GCC unroll 16
+    for (size_t term = 1; term < length; term++) {
+#pragma GCC unroll 4
+        for (size_t i = 0; i < SINCOS_BLOCK; i++) {
+            values[i] = values[i] * x[i] + series[term];
+        }
+    }
+}
+
+/* Returns the lanes in which some angle is too large for these results to hold. */
+QRL_INLINE qrl_vector_bits sincos_block(const qrl_vector *angles, qrl_vector *sines,
+                                        qrl_vector *cosines) {
+    qrl_vector_bits too_large = {0};
+    qrl_vector_bits odd[SINCOS_BLOCK];
+    qrl_vector rest[SINCOS_BLOCK];
+    qrl_vector squares[SINCOS_BLOCK];
+#pragma GCC unroll 4
+    for (size_t i = 0; i < SINCOS_BLOCK; i++) {
+        const qrl_vector size = (qrl_vector)((qrl_vector_bits)angles[i] & ~SIGN_MASK);
+        too_large |= (qrl_vector_bits)(LARGEST_FAST_ANGLE - size);
+        const qrl_vector shifted = angles[i] * (qrl_real)(0.5 * M_1_PI) + ROUNDER;
+        const qrl_vector turns = shifted - ROUNDER;
+        odd[i] = (qrl_vector_bits)((unsigned_bits)shifted << (8 * sizeof(qrl_real) - 1));
+        rest[i] = angles[i] - turns * TURN_HIGH - turns * TURN_LOW;
+        squares[i] = rest[i] * rest[i];
+    }
+    qrl_vector sine[SINCOS_BLOCK];
+    qrl_vector cosine[SINCOS_BLOCK];
+    evaluate_series(SINE_SERIES, QRL_COUNT(SINE_SERIES), squares, sine);
+    evaluate_series(COSINE_SERIES, QRL_COUNT(COSINE_SERIES), squares, cosine);
+#pragma GCC unroll 4
+    for (size_t i = 0; i < SINCOS_BLOCK; i++) {
+        sines[i] = (qrl_vector)((qrl_vector_bits)(sine[i] * rest[i]) ^ odd[i]);
+        cosines[i] = (qrl_vector)((qrl_vector_bits)cosine[i] ^ odd[i]);
+    }
+    return too_large;
+}
+
+/* libm reduces any finite angle exactly, and gives NaN for the others. */
+__attribute__((cold)) static void mend_large_angles(const qrl_real *angles, size_t count,
+                                                    qrl_real *sines, qrl_real *cosines) {
+    for (size_t i = 0; i < count; i++) {
+        if (fabs((double)angles[i]) > LARGEST_FAST_ANGLE) {
+            sines[i] = (qrl_real)sin(0.5 * angles[i]);
+            cosines[i] = (qrl_real)cos(0.5 * angles[i]);
+        }
+    }
+}
+
+static void half_sincos(const qrl_vector *angles, size_t count, qrl_vector *sines,
+                        qrl_vector *cosines) {
+    qrl_vector_bits too_large = {0};
+    for (size_t i = 0; i < count; i += SINCOS_BLOCK) {
+        too_large |= sincos_block(angles + i, sines + i, cosines + i);
+    }
+    qrl_real_bits any = 0;
+#pragma GCC unroll 16
+    for (size_t lane = 0; lane < QRL_LANES; lane++) {
+        any |= too_large[lane];
+    }
+    if (any < 0) {
+        mend_large_angles((const qrl_real *)angles, count * QRL_LANES, (qrl_real *)sines,
+                          (qrl_real *)cosines);
+    }
+}
+
+#endif

@@ -1,0 +1,138 @@
+/* Runs a segment's steps forward, and backward by the adjoint method. */
+#ifndef QRL_SIM_LANES_STEPS_H
+#define QRL_SIM_LANES_STEPS_H
+
+#include "sim/lanes/amplitudes.h"
+#include "sim/lanes/workspace.h"
+
+/* Multiplies u + iv by the phasor. */
+QRL_INLINE void turn(qrl_vector *u, qrl_vector *v, phasor by) {
+    const qrl_vector old_u = *u;
+    *u = by.cosine * old_u - by.sine * *v;
+    *v = by.cosine * *v + by.sine * old_u;
+}
+
+/* The product of the step's rotations. */
+QRL_INLINE quaternion compose(const workspace *w, const qrl_step *step, bool spread) {
+    const qrl_rotation *rotations = w->plan->rotations;
+    size_t r = step->first;
+    phasor half = phasor_of(w, r, rotations[r].slot, spread);
+    quaternion q = {.w = half.cosine};
+    if (rotations[r].axis == QRL_AXIS_X) {
+        q.x = half.sine;
+    } else if (rotations[r].axis == QRL_AXIS_Y) {
+        q.y = half.sine;
+    } else {
+        q.z = half.sine;
+    }
+    while (++r < step->end) {
+        half = phasor_of(w, r, rotations[r].slot, spread);
+        if (rotations[r].axis == QRL_AXIS_X) {
+            turn(&q.w, &q.x, half);
+            turn(&q.y, &q.z, half);
+        } else if (rotations[r].axis == QRL_AXIS_Y) {
+            turn(&q.w, &q.y, half);
+            turn(&q.z, &q.x, half);
+        } else {
+            turn(&q.w, &q.z, half);
+            turn(&q.x, &q.y, half);
+        }
+    }
+    return q;
+}
+
+QRL_INLINE const uint32_t *table_of(const workspace *w, const qrl_step *step, bool inverse) {
+    if (!step->table) {
+        qrl_tabulate_flips(w->plan, step, inverse, w->table);
+        return w->table;
+    }
+    return step->table + (inverse ? w->plan->table_length : 0);
+}
+
+/* A permutation leaves the result in the spare state, so the two trade places. */
+QRL_INLINE void apply_flips(workspace *w, complex_vector **state, const qrl_step *step,
+                            const uint32_t *table, bool spread) {
+    const size_t vectors = vectors_for(step->extent, spread);
+    complex_vector *from = *state;
+    if (step->kind == QRL_STEP_SIGNS) {
+        flip_signs(from, vectors, table, spread);
+        return;
+    }
+    permute(w->spare, from, vectors, table, spread);
+    *state = w->spare;
+    w->spare = from;
+}
+
+QRL_INLINE void run_steps(workspace *w, const qrl_segment *segment, bool spread) {
+    for (size_t i = segment->first_step; i < segment->end_step; i++) {
+        const qrl_step *step = &w->plan->steps[i];
+        if (step->kind == QRL_STEP_UNITARY) {
+            rotate(w->state, step, spread, compose(w, step, spread));
+        } else {
+            apply_flips(w, &w->state, step, table_of(w, step, false), spread);
+        }
+    }
+}
+
+/* The chain rule from a rotation's angle to its terms. */
+QRL_INLINE void credit_terms(const workspace *w, const qrl_rotation *rotation, qrl_vector d_angle,
+                             bool to_inputs) {
+    const qrl_term *terms = w->plan->terms;
+    size_t t = rotation->first_term;
+    for (; t < rotation->first_slope; t++) {
+        w->d_params[terms[t].param] += (qrl_real)terms[t].coefficient * d_angle;
+    }
+    for (; t < rotation->end_term; t++) {
+        const qrl_term term = terms[t];
+        if (term.param != QRL_NONE) {
+            w->d_params[term.param] += (qrl_real)term.coefficient * w->inputs[term.input] * d_angle;
+        }
+        if (to_inputs) {
+            w->d_inputs[term.input] += w->slopes[t] * d_angle;
+        }
+    }
+}
+
+/* Carries the torque at the step's end back through its rotations, each of which takes its part. */
+QRL_INLINE void credit_rotations(const workspace *w, const qrl_step *step, torque m, bool spread,
+                                 bool to_inputs) {
+    for (size_t r = step->end; r-- > step->first;) {
+        const qrl_rotation *rotation = &w->plan->rotations[r];
+        const phasor half = phasor_of(w, r, rotation->slot, spread);
+        const qrl_vector twice_sine = half.sine + half.sine;
+        const phasor whole = {twice_sine * half.cosine, 1 - twice_sine * half.sine};
+        qrl_vector d_angle;
+        if (rotation->axis == QRL_AXIS_X) {
+            d_angle = m.x;
+            turn(&m.z, &m.y, whole);
+        } else if (rotation->axis == QRL_AXIS_Y) {
+            d_angle = m.y;
+            turn(&m.x, &m.z, whole);
+        } else {
+            d_angle = m.z;
+            turn(&m.y, &m.x, whole);
+        }
+        credit_terms(w, rotation, d_angle, to_inputs);
+    }
+}
+
+/* Undoes the steps on both the state and its cotangent, so no earlier state need be kept. */
+QRL_INLINE void undo_steps(workspace *w, const qrl_segment *segment, bool spread, bool to_inputs) {
+    for (size_t i = segment->end_step; i-- > segment->first_step;) {
+        const qrl_step *step = &w->plan->steps[i];
+        if (step->kind == QRL_STEP_UNITARY) {
+            quaternion inverse = compose(w, step, spread);
+            inverse = (quaternion){inverse.w, -inverse.x, -inverse.y, -inverse.z};
+            const torque m = torque_on(w->cotangent, w->state, step, spread);
+            rotate(w->state, step, spread, inverse);
+            rotate(w->cotangent, step, spread, inverse);
+            credit_rotations(w, step, m, spread, to_inputs);
+        } else {
+            const uint32_t *table = table_of(w, step, true);
+            apply_flips(w, &w->state, step, table, spread);
+            apply_flips(w, &w->cotangent, step, table, spread);
+        }
+    }
+}
+
+#endif

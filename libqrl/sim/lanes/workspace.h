@@ -1,0 +1,186 @@
+/* A workspace, and the angles of the rotations that it holds. */
+#ifndef QRL_SIM_LANES_WORKSPACE_H
+#define QRL_SIM_LANES_WORKSPACE_H
+
+#include "base/memory.h"
+#include "circuit/angle.h"
+#include "sim/lanes/plan.h"
+#include "sim/lanes/sincos.h"
+
+/* Past this size, a state with a sample in each lane outgrows the cache, and samples run spread. */
+enum { LARGEST_PACKED_STATE_BYTES = 32768 };
+
+/* Angles, with the sines and cosines of their halves. */
+typedef struct {
+    qrl_vector *angles, *sines, *cosines;
+} angle_table;
+
+typedef struct {
+    const qrl_lanes_plan *plan; /* first, for engine.c */
+    size_t amplitudes;
+    bool packs_samples;
+
+    /* Set by bind. */
+    const double *params;
+    angle_table bound;      /* a number for each rotation: its angle with all inputs 0 */
+    qrl_real *slopes;       /* each term without its input */
+    complex_vector *prefix; /* the spread state after the prefix */
+
+    /* Set for each pack. */
+    qrl_vector *inputs;
+    angle_table
+        varying; /* by slot, a vector for each of a segment's angles, or a number if spread */
+    complex_vector *state, *spare;
+    qrl_vector *diagonal; /* for each vector of the state, its probabilities or their cotangents */
+    uint32_t *table;      /* for a step that keeps none */
+    qrl_real *parities;   /* -1 at an index of odd parity, otherwise 1 */
+
+    /* For the backward pass alone. */
+    complex_vector *cotangent, *summed_cotangent;
+    qrl_vector *d_outputs, *d_params, *d_inputs;
+
+    void *forward_memory, *backward_memory;
+} workspace;
+
+/* Hands out the parts of one allocation. With no memory yet, it only counts their bytes. */
+typedef struct {
+    char *memory;
+    size_t used;
+} arena;
+
+static void *take(arena *from, size_t count, size_t size) {
+    void *part = from->memory ? from->memory + from->used : NULL;
+    from->used += (count * size + QRL_ALIGNMENT - 1) / QRL_ALIGNMENT * QRL_ALIGNMENT;
+    return part;
+}
+
+#define TAKE(from, pointer, count) ((pointer) = take((from), (count), sizeof *(pointer)))
+
+static void take_angles(arena *from, angle_table *table, size_t vectors) {
+    TAKE(from, table->angles, vectors + SINCOS_BLOCK);
+    TAKE(from, table->sines, vectors + SINCOS_BLOCK);
+    TAKE(from, table->cosines, vectors + SINCOS_BLOCK);
+}
+
+static size_t state_room(const workspace *w) {
+    return vectors_for(w->amplitudes, !w->packs_samples);
+}
+
+static void lay_out_forward(workspace *w, arena *from) {
+    const qrl_lanes_plan *plan = w->plan;
+    take_angles(from, &w->bound, vectors_for(plan->rotation_count, true));
+    TAKE(from, w->slopes, plan->term_count);
+    TAKE(from, w->prefix, vectors_for(w->amplitudes, true));
+    TAKE(from, w->inputs, plan->circuit->options.inputs);
+    take_angles(from, &w->varying, qrl_min(plan->varying_count, QRL_SEGMENT_ANGLES));
+    TAKE(from, w->state, state_room(w));
+    TAKE(from, w->spare, state_room(w));
+    TAKE(from, w->diagonal, state_room(w));
+    TAKE(from, w->table, plan->table_length);
+    TAKE(from, w->parities, plan->table_length);
+}
+
+static void lay_out_backward(workspace *w, arena *from) {
+    const qrl_circuit *circuit = w->plan->circuit;
+    TAKE(from, w->cotangent, state_room(w));
+    TAKE(from, w->summed_cotangent, state_room(w));
+    TAKE(from, w->d_outputs, qrl_circuit_outputs(circuit));
+    TAKE(from, w->d_params, circuit->options.params);
+    TAKE(from, w->d_inputs, circuit->options.inputs);
+}
+
+static qrl_status allocate(workspace *w, void (*lay_out)(workspace *, arena *), void **memory) {
+    arena counted = {0};
+    lay_out(w, &counted);
+    *memory = qrl_alloc(counted.used, 1);
+    lay_out(w, &(arena){.memory = *memory});
+    return *memory ? QRL_OK : QRL_ERROR_MEMORY;
+}
+
+static qrl_status create_workspace(const void *plan, void **handle) {
+    workspace *w = NULL;
+    QRL_ALLOC(w, 1);
+    w->plan = plan;
+    w->amplitudes = w->plan->circuit->amplitudes;
+    w->packs_samples = w->amplitudes * sizeof(complex_vector) <= LARGEST_PACKED_STATE_BYTES;
+    if (allocate(w, lay_out_forward, &w->forward_memory) != QRL_OK) {
+        free(w);
+        return QRL_ERROR_MEMORY;
+    }
+    for (unsigned i = 0; i < w->plan->table_length; i++) {
+        w->parities[i] = __builtin_parity(i) ? -1 : 1;
+    }
+    *handle = w;
+    return QRL_OK;
+}
+
+static void free_workspace(void *handle) {
+    workspace *w = handle;
+    free(w->forward_memory);
+    free(w->backward_memory);
+    free(w);
+}
+
+static void bind_angles(workspace *w) {
+    const qrl_lanes_plan *plan = w->plan;
+    qrl_real *angles = (qrl_real *)w->bound.angles;
+    for (size_t r = 0; r < plan->rotation_count; r++) {
+        const qrl_rotation *rotation = &plan->rotations[r];
+        double angle = rotation->constant;
+        for (size_t t = rotation->first_term; t < rotation->end_term; t++) {
+            const qrl_term *term = &plan->terms[t];
+            const double value = term->coefficient * qrl_factor_at(w->params, term->param);
+            w->slopes[t] = (qrl_real)value;
+            angle += t < rotation->first_slope ? value : 0;
+        }
+        angles[r] = (qrl_real)angle;
+    }
+    half_sincos(w->bound.angles, vectors_for(plan->rotation_count, true), w->bound.sines,
+                w->bound.cosines);
+}
+
+/* Works out the segment's input-dependent angles for the pack whose inputs are loaded. */
+QRL_INLINE void vary_angles(const workspace *w, const qrl_segment *segment, bool spread) {
+    const uint32_t *varying = w->plan->varying + segment->first_varying;
+    const size_t count = segment->end_varying - segment->first_varying;
+    const qrl_rotation *rotations = w->plan->rotations;
+    const qrl_term *terms = w->plan->terms;
+    const qrl_real *offsets = (const qrl_real *)w->bound.angles;
+    const qrl_real *slopes = w->slopes;
+    const qrl_vector *inputs = w->inputs;
+    qrl_vector *angles = w->varying.angles;
+    for (size_t slot = 0; slot < count; slot++) {
+        const qrl_rotation *rotation = &rotations[varying[slot]];
+        qrl_vector angle = qrl_splat(offsets[varying[slot]]);
+        size_t t = rotation->first_slope;
+        do {
+            angle += slopes[t] * inputs[terms[t].input];
+        } while (++t < rotation->end_term);
+        if (spread) {
+            ((qrl_real *)angles)[slot] = angle[0];
+        } else {
+            angles[slot] = angle;
+        }
+    }
+    half_sincos(angles, vectors_for(count, spread), w->varying.sines, w->varying.cosines);
+}
+
+typedef struct {
+    qrl_vector sine, cosine;
+} phasor;
+
+QRL_INLINE phasor splat_phasor(const angle_table *table, size_t index) {
+    return (phasor){qrl_splat(((const qrl_real *)table->sines)[index]),
+                    qrl_splat(((const qrl_real *)table->cosines)[index])};
+}
+
+/* Of half the rotation's angle. */
+QRL_INLINE phasor phasor_of(const workspace *w, size_t index, int slot, bool spread) {
+    if (slot == QRL_NONE) {
+        return splat_phasor(&w->bound, index);
+    }
+    return spread ? splat_phasor(&w->varying, (size_t)slot)
+                  : (phasor){w->varying.sines[slot], w->varying.cosines[slot]};
+}
+
+#endif
