@@ -1,9 +1,189 @@
+/* The Fock engine: photonic circuits in a truncated number basis, one sample at a time. */
 #include "sim/engine.h"
 
-static qrl_status compile(const qrl_circuit *circuit, void **plan) {
-    (void)circuit;
-    (void)plan;
-    return QRL_FAIL(QRL_ERROR_UNSUPPORTED, "this build has no fock engine");
+#include "base/memory.h"
+#include "sim/fock/observe.h"
+#include "sim/fock/tape.h"
+
+#include <string.h>
+
+typedef struct {
+    const qrl_fock_plan *plan;
+    qrl_fock_stepper stepper;
+    qrl_fock_tape tape;
+    double *inputs; /* those that the tables and the tape hold */
+    qrl_complex *scratch, *cotangent;
+    bool allocated, new_params;
+} workspace;
+
+static void free_plan(void *plan) {
+    qrl_fock_plan_release(plan);
+    free(plan);
 }
 
-const qrl_engine_table qrl_fock_engine = {.compile = compile};
+static qrl_status compile(const qrl_circuit *circuit, void **plan) {
+    qrl_fock_plan *made = NULL;
+    QRL_ALLOC(made, 1);
+    const qrl_status status = qrl_fock_plan_build(made, circuit);
+    if (status != QRL_OK) {
+        free_plan(made);
+        return status;
+    }
+    *plan = made;
+    return QRL_OK;
+}
+
+static qrl_status create_workspace(const void *plan, void **created) {
+    workspace *self = NULL;
+    QRL_ALLOC(self, 1);
+    self->plan = self->stepper.plan = plan;
+    *created = self;
+    return QRL_OK;
+}
+
+static void release_tables(workspace *self) {
+    qrl_fock_stepper_release(&self->stepper);
+    free(self->inputs);
+    free(self->scratch);
+    self->inputs = NULL;
+    self->scratch = NULL;
+}
+
+static void free_workspace(void *context) {
+    workspace *self = context;
+    release_tables(self);
+    qrl_fock_tape_release(&self->tape);
+    free(self->cotangent);
+    free(self);
+}
+
+static void bind(void *context, const double *params) {
+    workspace *self = context;
+    self->stepper.params = params;
+    self->new_params = true;
+}
+
+/* Allocates what a run lacks, which after a failure may be only a part. */
+static qrl_status provide(workspace *self, bool backward) {
+    const qrl_fock_plan *plan = self->plan;
+    QRL_TRY(qrl_fock_tape_reserve(&self->tape, plan, backward ? qrl_fock_tape_wanted(plan) : 1));
+    if (backward && !self->cotangent) {
+        QRL_ALLOC(self->cotangent, plan->circuit->amplitudes);
+    }
+    if (!self->allocated) {
+        release_tables(self);
+        QRL_TRY(qrl_fock_stepper_allocate(&self->stepper));
+        QRL_ALLOC(self->inputs, plan->circuit->options.inputs);
+        QRL_ALLOC(self->scratch, qrl_fock_observe_scratch(plan));
+        self->stepper.inputs = self->inputs;
+        self->allocated = true;
+    }
+    return QRL_OK;
+}
+
+/* A sample that repeats the last one finds its states still on the tape. */
+static const qrl_complex *final_state(workspace *self, const double *inputs, size_t sample,
+                                      bool record) {
+    const size_t count = self->plan->circuit->options.inputs;
+    const bool new_inputs =
+        count > 0 && memcmp(self->inputs, inputs + sample * count, count * sizeof *inputs) != 0;
+    if (new_inputs) {
+        memcpy(self->inputs, inputs + sample * count, count * sizeof *inputs);
+    }
+    if (new_inputs || self->new_params) {
+        qrl_fock_stepper_refresh(&self->stepper, self->new_params);
+        qrl_fock_tape_clear(&self->tape);
+        self->new_params = false;
+    }
+    return qrl_fock_tape_seek(&self->tape, &self->stepper, self->plan->step_count, record);
+}
+
+static double *row_of(double *rows, size_t row, size_t length) {
+    return rows ? rows + row * length : NULL;
+}
+
+static const qrl_complex *run_sample(workspace *self, const qrl_job *job, size_t sample,
+                                     bool record) {
+    const qrl_complex *state = final_state(self, job->inputs, sample, record);
+    double *outputs = row_of(job->outputs, sample, self->plan->circuit->observable_count);
+    const double norm = qrl_fock_observe(self->plan, state, self->scratch, outputs);
+    if (job->norms) {
+        job->norms[sample] = norm;
+    }
+    return state;
+}
+
+static qrl_status forward(void *context, const qrl_job *job) {
+    workspace *self = context;
+    QRL_TRY(provide(self, false));
+    /* Online training acts on a sample and then differentiates it, so a workspace that has a tape
+     * for that records single samples. */
+    const bool record = job->count == 1;
+    for (size_t sample = 0; sample < job->count; sample++) {
+        run_sample(self, job, sample, record);
+    }
+    return QRL_OK;
+}
+
+static void clear(double *values, size_t length) {
+    if (values) {
+        memset(values, 0, length * sizeof *values);
+    }
+}
+
+static qrl_status backward(void *context, const qrl_job *job) {
+    workspace *self = context;
+    const qrl_fock_plan *plan = self->plan;
+    const qrl_circuit_options *options = &plan->circuit->options;
+    QRL_TRY(provide(self, true));
+    clear(job->d_params, (job->per_sample ? job->count : 1) * options->params);
+    clear(job->d_inputs, job->count * options->inputs);
+    for (size_t sample = 0; sample < job->count; sample++) {
+        const double *d_outputs = job->d_outputs + sample * plan->circuit->observable_count;
+        double *d_params = row_of(job->d_params, job->per_sample ? sample : 0, options->params);
+        double *d_inputs = row_of(job->d_inputs, sample, options->inputs);
+        qrl_fock_observe_backward(plan, run_sample(self, job, sample, true), self->scratch,
+                                  d_outputs, job->d_norm, self->cotangent);
+        for (size_t i = plan->step_count; i-- > 0;) {
+            qrl_complex *in = qrl_fock_tape_seek(&self->tape, &self->stepper, i, true);
+            qrl_fock_step_backward(&self->stepper, &plan->steps[i], in, self->cotangent, d_params,
+                                   d_inputs);
+        }
+    }
+    return QRL_OK;
+}
+
+static qrl_status state(void *context, const double *inputs, uint32_t threads, double *out) {
+    (void)threads;
+    workspace *self = context;
+    const qrl_fock_plan *plan = self->plan;
+    QRL_TRY(provide(self, false));
+    const qrl_complex *amplitudes = final_state(self, inputs, 0, false);
+    /* Counts through the photon numbers in the public order, following along in ours. */
+    size_t photons[QRL_MAX_MODES] = {0};
+    size_t at = 0;
+    for (size_t i = 0; i < plan->circuit->amplitudes; i++) {
+        out[2 * i] = creal(amplitudes[at]);
+        out[2 * i + 1] = cimag(amplitudes[at]);
+        for (size_t mode = plan->circuit->options.modes; mode-- > 0;) {
+            at += plan->strides[mode];
+            if (++photons[mode] < plan->cutoff) {
+                break;
+            }
+            at -= plan->cutoff * plan->strides[mode];
+            photons[mode] = 0;
+        }
+    }
+    return QRL_OK;
+}
+
+const qrl_engine_table qrl_fock_engine = {
+    .compile = compile,
+    .free_plan = free_plan,
+    .create_workspace = create_workspace,
+    .free_workspace = free_workspace,
+    .bind = bind,
+    .forward = forward,
+    .backward = backward,
+    .state = state,
+};

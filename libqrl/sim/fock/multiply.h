@@ -1,0 +1,48 @@
+/* Multiplying a state by one block of a gate: vector kernels for small blocks, BLAS for others. */
+#ifndef QRL_SIM_FOCK_MULTIPLY_H
+#define QRL_SIM_FOCK_MULTIPLY_H
+
+#include "base/linalg.h"
+#include "sim/isa.h"
+
+enum {
+    QRL_FOCK_KERNEL_SIZE = 16, /* the largest block that the vector kernels take */
+    QRL_FOCK_FIBERS = 256,     /* the most fibers in a call */
+    QRL_FOCK_FIBER_GROUP = 8,  /* the most that a kernel takes at once */
+};
+
+/* Maps the `size` amplitudes x, `stride` apart from `first`, to diag(phases) U x. */
+typedef struct {
+    size_t size;
+    ptrdiff_t first, stride;
+    const double *matrix; /* U, laid out as in blocks.h */
+    const qrl_complex *phases;
+} qrl_fock_block;
+
+/* A fiber is one choice of photon numbers for the modes that a gate leaves alone. */
+typedef struct {
+    size_t count;
+    /* The last offset repeats to the end of its group. */
+    uint32_t offsets[QRL_FOCK_FIBERS + QRL_FOCK_FIBER_GROUP];
+    qrl_complex *scratch; /* for BLAS; see qrl_fock_blas_scratch() */
+} qrl_fock_fibers;
+
+typedef struct {
+    /* `out` may be `in`. */
+    void (*forward)(const qrl_fock_block *block, const qrl_fock_fibers *fibers,
+                    const qrl_complex *in, qrl_complex *out);
+    /* Takes the cotangent from after the block to before it, and returns the derivative by the
+     * gate's strength. d_phases[j] gets the derivative by a phase on amplitude j of the input. */
+    double (*backward)(const qrl_fock_block *block, const qrl_fock_fibers *fibers,
+                       const double *couplings, const qrl_complex *in, qrl_complex *cotangent,
+                       double *d_phases);
+} qrl_fock_multiplier;
+
+#define QRL_FOCK_DECLARE_KERNEL(isa) extern const qrl_fock_multiplier qrl_fock_kernel_##isa;
+QRL_EACH_ISA(QRL_FOCK_DECLARE_KERNEL)
+extern const qrl_fock_multiplier qrl_fock_blas;
+
+/* The elements of scratch that BLAS needs for any block of a state. */
+size_t qrl_fock_blas_scratch(size_t cutoff, size_t amplitudes);
+
+#endif

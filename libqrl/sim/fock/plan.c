@@ -1,0 +1,170 @@
+#include "sim/fock/plan.h"
+
+#include "base/memory.h"
+#include "circuit/angle.h"
+#include "sim/fock/blocks.h"
+#include "sim/isa.h"
+
+#include <math.h>
+
+/* What a workspace may spend on keeping gate matrices and phases between samples. */
+static const size_t TABLE_BUDGET_BYTES = (size_t)64 << 20;
+
+typedef struct {
+    qrl_fock_plan *plan;
+    /* The list of phases after each mode's latest step; NULL until the mode joins the state. */
+    const qrl_fock_phase **latest[QRL_MAX_MODES];
+    size_t axes, amplitudes;
+} builder;
+
+static void add_phase(builder *b, size_t mode, const qrl_argument *angle, double weight,
+                      bool kerr) {
+    /* Phases do nothing to the vacuum. */
+    if (b->latest[mode] && (angle->term_count > 0 || angle->constant != 0)) {
+        qrl_fock_phase *phase = &b->plan->phases[b->plan->phase_count++];
+        *phase = (qrl_fock_phase){angle, weight, kerr, *b->latest[mode]};
+        *b->latest[mode] = phase;
+    }
+}
+
+static void add_step(builder *b, qrl_op op, const qrl_argument *strength, const uint8_t *wires,
+                     size_t wire_count) {
+    qrl_fock_plan *plan = b->plan;
+    qrl_fock_step *step = &plan->steps[plan->step_count++];
+    *step = (qrl_fock_step){.op = op, .strength = strength, .wire_count = wire_count};
+    step->amplitudes_before = b->amplitudes;
+    for (size_t i = 0; i < wire_count; i++) {
+        const uint8_t mode = wires[i];
+        if (b->latest[mode]) {
+            step->before[i] = *b->latest[mode];
+        } else {
+            plan->axis_modes[b->axes++] = mode;
+            plan->strides[mode] = b->amplitudes;
+            b->amplitudes *= plan->cutoff;
+        }
+        b->latest[mode] = &step->after[i];
+        step->strides[i] = plan->strides[mode];
+    }
+    step->amplitudes = b->amplitudes;
+}
+
+static void add_gate(builder *b, const qrl_gate *gate) {
+    const qrl_op op = gate->type->op;
+    const size_t mode = gate->wires[gate->wire_count - 1];
+    if (op == QRL_OP_ROTATE || op == QRL_OP_KERR) {
+        add_phase(b, mode, &gate->angles[0], 1, op == QRL_OP_KERR);
+    } else if (op == QRL_OP_CROSS_KERR) {
+        add_step(b, op, &gate->angles[0], gate->wires, gate->wire_count);
+    } else {
+        const double weight = op == QRL_OP_SQUEEZE ? 0.5 : 1;
+        add_phase(b, mode, &gate->angles[1], -weight, false);
+        add_step(b, op, &gate->angles[0], gate->wires, gate->wire_count);
+        add_phase(b, mode, &gate->angles[1], weight, false);
+    }
+}
+
+/* Adds the gates before `end` on a mode that none of them couples to another. */
+static void add_opening_gates(builder *b, size_t mode, size_t end) {
+    for (const qrl_gate *gate = b->plan->circuit->gates; end > 0; end--, gate++) {
+        if (gate->wires[0] == mode) {
+            add_gate(b, gate);
+        }
+    }
+}
+
+/* A mode's gates wait until it is first coupled, so that the state stays small for longer. */
+static void add_gates(builder *b) {
+    const qrl_circuit *circuit = b->plan->circuit;
+    bool coupled[QRL_MAX_MODES] = {false};
+    for (size_t i = 0; i < circuit->gate_count; i++) {
+        const qrl_gate *gate = &circuit->gates[i];
+        for (size_t w = 0; gate->wire_count == 2 && w < 2; w++) {
+            if (!coupled[gate->wires[w]]) {
+                add_opening_gates(b, gate->wires[w], i);
+                coupled[gate->wires[w]] = true;
+            }
+        }
+        if (coupled[gate->wires[0]]) {
+            add_gate(b, gate);
+        }
+    }
+    for (size_t mode = 0; mode < circuit->options.modes; mode++) {
+        if (!coupled[mode]) {
+            add_opening_gates(b, mode, circuit->gate_count);
+        }
+    }
+}
+
+/* Empty steps bring in the idle modes, and measure the last phases where a quadrature sees them. */
+static void add_closing_steps(builder *b) {
+    const qrl_circuit *circuit = b->plan->circuit;
+    bool has_quadrature[QRL_MAX_MODES] = {false};
+    for (size_t i = 0; i < circuit->factor_count; i++) {
+        has_quadrature[circuit->factors[i].wire] |= circuit->factors[i].letter != 'n';
+    }
+    for (size_t mode = 0; mode < circuit->options.modes; mode++) {
+        if (!b->latest[mode] || (has_quadrature[mode] && *b->latest[mode])) {
+            add_step(b, QRL_OP_ROTATE, NULL, &(uint8_t){(uint8_t)mode}, 1);
+        }
+    }
+}
+
+static void mark_input_dependence(const qrl_circuit *circuit, qrl_fock_step *step) {
+    const bool strength_varies = step->strength && qrl_angle_has_input(circuit, step->strength);
+    step->matrices_vary = strength_varies;
+    step->phases_vary = strength_varies && step->op == QRL_OP_CROSS_KERR;
+    for (size_t i = 0; i < step->wire_count; i++) {
+        for (const qrl_fock_phase *phase = step->after[i]; phase; phase = phase->next) {
+            step->phases_vary |= qrl_angle_has_input(circuit, phase->angle);
+        }
+    }
+}
+
+static size_t keep(size_t *kept, size_t elements, size_t element_bytes, size_t *budget) {
+    if (elements > *budget / element_bytes) {
+        return QRL_FOCK_NOT_KEPT;
+    }
+    *budget -= elements * element_bytes;
+    *kept += elements;
+    return *kept - elements;
+}
+
+static void place_tables(qrl_fock_plan *plan) {
+    size_t budget = TABLE_BUDGET_BYTES;
+    for (size_t i = 0; i < plan->step_count; i++) {
+        qrl_fock_step *step = &plan->steps[i];
+        const size_t levels = step->wire_count == 2 ? plan->cutoff * plan->cutoff : plan->cutoff;
+        const size_t entries = qrl_fock_matrix_entries(step->op, plan->cutoff);
+        step->phases_at = keep(&plan->kept_phases, levels, sizeof(qrl_complex), &budget);
+        step->matrices_at = keep(&plan->kept_matrices, entries, sizeof(double), &budget);
+        mark_input_dependence(plan->circuit, step);
+    }
+}
+
+#define KERNEL_ADDRESS(isa) &qrl_fock_kernel_##isa,
+
+qrl_status qrl_fock_plan_build(qrl_fock_plan *plan, const qrl_circuit *circuit) {
+    static const qrl_fock_multiplier *const kernels[] = {QRL_EACH_ISA(KERNEL_ADDRESS)};
+    size_t isa = 0;
+    QRL_TRY(qrl_pick_isa(&isa));
+    plan->kernel = kernels[isa];
+    plan->circuit = circuit;
+    plan->cutoff = circuit->options.cutoff;
+    QRL_ALLOC(plan->steps, circuit->gate_count + circuit->options.modes);
+    QRL_ALLOC(plan->phases, 2 * circuit->gate_count);
+    QRL_ALLOC(plan->roots, 2 * plan->cutoff + 3);
+    for (size_t n = 0; n <= 2 * plan->cutoff + 2; n++) {
+        plan->roots[n] = sqrt((double)n);
+    }
+    builder b = {.plan = plan, .amplitudes = 1};
+    add_gates(&b);
+    add_closing_steps(&b);
+    place_tables(plan);
+    return QRL_OK;
+}
+
+void qrl_fock_plan_release(qrl_fock_plan *plan) {
+    free(plan->steps);
+    free(plan->phases);
+    free(plan->roots);
+}

@@ -1,0 +1,274 @@
+#include "sim/fock/step.h"
+
+#include "base/memory.h"
+#include "circuit/angle.h"
+#include "sim/fock/blocks.h"
+
+#include <math.h>
+#include <string.h>
+
+qrl_status qrl_fock_stepper_allocate(qrl_fock_stepper *stepper) {
+    const qrl_fock_plan *plan = stepper->plan;
+    const size_t cutoff = plan->cutoff;
+    const size_t amplitudes = plan->circuit->amplitudes;
+    QRL_ALLOC(stepper->matrices, plan->kept_matrices + 2 * qrl_fock_block_entries(cutoff));
+    QRL_ALLOC(stepper->phases, plan->kept_phases + qrl_min(cutoff * cutoff, amplitudes));
+    QRL_ALLOC(stepper->wire_phases, 2 * cutoff);
+    QRL_ALLOC(stepper->couplings, cutoff + 1);
+    QRL_ALLOC(stepper->d_phases, cutoff);
+    QRL_ALLOC(stepper->fibers.scratch, qrl_fock_blas_scratch(cutoff, amplitudes));
+    return QRL_OK;
+}
+
+void qrl_fock_stepper_release(qrl_fock_stepper *stepper) {
+    free(stepper->matrices);
+    free(stepper->phases);
+    free(stepper->wire_phases);
+    free(stepper->couplings);
+    free(stepper->d_phases);
+    free(stepper->fibers.scratch);
+    *stepper = (qrl_fock_stepper){.plan = stepper->plan, .params = stepper->params};
+}
+
+/* ---- Tables ---- */
+
+static double value_of(const qrl_fock_stepper *stepper, const qrl_argument *angle) {
+    return qrl_angle_value(stepper->plan->circuit, angle, stepper->params, stepper->inputs);
+}
+
+static qrl_complex unit(double angle) { return __builtin_complex(cos(angle), sin(angle)); }
+
+static qrl_complex times(qrl_complex a, qrl_complex b) {
+    return __builtin_complex(creal(a) * creal(b) - cimag(a) * cimag(b),
+                             creal(a) * cimag(b) + cimag(a) * creal(b));
+}
+
+/* The product of a list of phases, for each photon number. */
+static void fill_wire_phases(const qrl_fock_stepper *stepper, const qrl_fock_phase *phase,
+                             qrl_complex *levels) {
+    const size_t cutoff = stepper->plan->cutoff;
+    qrl_complex rotation = 1;
+    double kerr = 0;
+    for (; phase; phase = phase->next) {
+        const double angle = phase->weight * value_of(stepper, phase->angle);
+        if (phase->kerr) {
+            kerr += angle;
+        } else {
+            rotation = times(rotation, unit(angle));
+        }
+    }
+    qrl_complex power = 1;
+    for (size_t n = 0; n < cutoff; n++) {
+        levels[n] = kerr == 0 || n == 0 ? power : times(power, unit(kerr * (double)(n * n)));
+        power = times(power, rotation);
+    }
+}
+
+/* Writes the phases of all the step's blocks, one after another. */
+static void fill_phases(const qrl_fock_stepper *stepper, const qrl_fock_step *step,
+                        qrl_complex *phases) {
+    const size_t cutoff = stepper->plan->cutoff;
+    qrl_complex *first = stepper->wire_phases;
+    qrl_complex *second = first + cutoff;
+    fill_wire_phases(stepper, step->after[0], first);
+    fill_wire_phases(stepper, step->after[1], second);
+    const double cross = step->op == QRL_OP_CROSS_KERR ? value_of(stepper, step->strength) : 0;
+    for (size_t i = 0; i < qrl_fock_block_count(step->op, cutoff); i++) {
+        const qrl_fock_shape shape = qrl_fock_shape_of(step->op, cutoff, i);
+        for (size_t j = 0; j < shape.size; j++) {
+            const size_t a = qrl_fock_photons(&shape, 0, j);
+            const size_t b = qrl_fock_photons(&shape, 1, j);
+            const qrl_complex phase = times(first[a], second[b]);
+            *phases++ = cross == 0 ? phase : times(phase, unit(cross * (double)(a * b)));
+        }
+    }
+}
+
+static qrl_fock_generator start_matrices(const qrl_fock_stepper *stepper,
+                                         const qrl_fock_step *step) {
+    return qrl_fock_generator_start(step->op, stepper->plan->cutoff, stepper->plan->roots,
+                                    value_of(stepper, step->strength));
+}
+
+static void fill_matrices(const qrl_fock_stepper *stepper, const qrl_fock_step *step,
+                          double *matrices) {
+    const size_t cutoff = stepper->plan->cutoff;
+    qrl_fock_generator generator = start_matrices(stepper, step);
+    for (size_t i = 0; i < qrl_fock_block_count(step->op, cutoff); i++) {
+        qrl_fock_generate(&generator, matrices);
+        matrices += qrl_fock_block_entries(qrl_fock_shape_of(step->op, cutoff, i).size);
+    }
+}
+
+void qrl_fock_stepper_refresh(qrl_fock_stepper *stepper, bool new_params) {
+    const qrl_fock_plan *plan = stepper->plan;
+    for (const qrl_fock_step *step = plan->steps; step < plan->steps + plan->step_count; step++) {
+        if (step->phases_at != QRL_FOCK_NOT_KEPT && (new_params || step->phases_vary)) {
+            fill_phases(stepper, step, stepper->phases + step->phases_at);
+        }
+        if (step->matrices_at != QRL_FOCK_NOT_KEPT && (new_params || step->matrices_vary) &&
+            !qrl_fock_is_diagonal(step->op)) {
+            fill_matrices(stepper, step, stepper->matrices + step->matrices_at);
+        }
+    }
+}
+
+/* ---- Walking through a step: batches of fibers, and within each all the blocks ---- */
+
+typedef struct {
+    qrl_fock_stepper *stepper;
+    const qrl_fock_step *step;
+    size_t block_count, next_block;
+    size_t next_offset, inner, middle; /* the next fiber, and its place between the gate's axes */
+    const qrl_complex *phases;
+    qrl_fock_generator generator; /* for matrices that are not kept */
+    qrl_fock_shape shape;
+    qrl_fock_block block;
+} walk;
+
+static void start_walk(walk *w, qrl_fock_stepper *stepper, const qrl_fock_step *step,
+                       qrl_complex *in) {
+    const qrl_fock_plan *plan = stepper->plan;
+    w->stepper = stepper;
+    w->step = step;
+    w->block_count = w->next_block = qrl_fock_block_count(step->op, plan->cutoff);
+    w->next_offset = w->inner = w->middle = 0;
+    const bool kept = step->phases_at != QRL_FOCK_NOT_KEPT;
+    qrl_complex *phases = stepper->phases + (kept ? step->phases_at : plan->kept_phases);
+    if (!kept) {
+        fill_phases(stepper, step, phases);
+    }
+    w->phases = phases;
+    memset(in + step->amplitudes_before, 0,
+           (step->amplitudes - step->amplitudes_before) * sizeof *in);
+}
+
+/* Lists the next offsets at which the gate's own modes hold no photons. */
+static void list_fibers(walk *w) {
+    const qrl_fock_step *step = w->step;
+    const size_t cutoff = w->stepper->plan->cutoff;
+    const size_t other = step->wire_count == 2 ? step->strides[1] : step->amplitudes;
+    const size_t near = qrl_min(step->strides[0], other);
+    const size_t far = qrl_max(step->strides[0], other);
+    qrl_fock_fibers *fibers = &w->stepper->fibers;
+    size_t count = 0;
+    size_t offset = w->next_offset;
+    size_t inner = w->inner;
+    size_t middle = w->middle;
+    while (count < QRL_FOCK_FIBERS && offset < step->amplitudes) {
+        fibers->offsets[count++] = (uint32_t)offset++;
+        if (++inner == near) {
+            inner = 0;
+            offset += (cutoff - 1) * near;
+            middle += cutoff * near;
+            if (middle == far) {
+                middle = 0;
+                offset += (cutoff - 1) * far;
+            }
+        }
+    }
+    for (size_t i = 0; i < QRL_FOCK_FIBER_GROUP; i++) {
+        fibers->offsets[count + i] = fibers->offsets[count - 1];
+    }
+    fibers->count = count;
+    w->next_offset = offset;
+    w->inner = inner;
+    w->middle = middle;
+}
+
+static inline const double *next_matrix(walk *w) {
+    static const double identity[] = {0, 1, 0};
+    const qrl_fock_stepper *stepper = w->stepper;
+    const qrl_fock_plan *plan = stepper->plan;
+    if (qrl_fock_is_diagonal(w->step->op)) {
+        return identity;
+    }
+    if (w->step->matrices_at != QRL_FOCK_NOT_KEPT) {
+        return w->next_block == 0 ? stepper->matrices + w->step->matrices_at
+                                  : w->block.matrix + qrl_fock_block_entries(w->block.size);
+    }
+    if (w->next_block == 0) {
+        w->generator = start_matrices(stepper, w->step);
+    }
+    double *matrix = stepper->matrices + plan->kept_matrices +
+                     w->next_block % 2 * qrl_fock_block_entries(plan->cutoff);
+    qrl_fock_generate(&w->generator, matrix);
+    return matrix;
+}
+
+/* Moves to the next block, and returns what multiplies by it, or NULL at the end. */
+static inline const qrl_fock_multiplier *next_block(walk *w) {
+    const qrl_fock_step *step = w->step;
+    if (w->next_block == w->block_count) {
+        if (w->next_offset >= step->amplitudes) {
+            return NULL;
+        }
+        list_fibers(w);
+        w->next_block = 0;
+    }
+    const ptrdiff_t a = (ptrdiff_t)step->strides[0];
+    const ptrdiff_t b = (ptrdiff_t)step->strides[1];
+    w->shape = qrl_fock_shape_of(step->op, w->stepper->plan->cutoff, w->next_block);
+    w->block = (qrl_fock_block){
+        .size = w->shape.size,
+        .first = w->shape.first[0] * a + w->shape.first[1] * b,
+        .stride = w->shape.rise[0] * a + w->shape.rise[1] * b,
+        .matrix = next_matrix(w),
+        .phases = w->next_block == 0 ? w->phases : w->block.phases + w->block.size,
+    };
+    w->next_block++;
+    return w->block.size <= QRL_FOCK_KERNEL_SIZE ? w->stepper->plan->kernel : &qrl_fock_blas;
+}
+
+void qrl_fock_step_forward(qrl_fock_stepper *stepper, const qrl_fock_step *step, qrl_complex *in,
+                           qrl_complex *out) {
+    walk w;
+    start_walk(&w, stepper, step, in);
+    for (const qrl_fock_multiplier *multiplier; (multiplier = next_block(&w));) {
+        multiplier->forward(&w.block, &stepper->fibers, in, out);
+    }
+}
+
+/* Derivatives by the step's strength, and by the phases that precede it on each wire. */
+typedef struct {
+    double strength, cross_kerr, rotation[2], kerr[2];
+} derivatives;
+
+static void add_phase_derivatives(const qrl_fock_shape *shape, const double *d_phases,
+                                  derivatives *d) {
+    for (size_t j = 0; j < shape->size; j++) {
+        const double a = (int)qrl_fock_photons(shape, 0, j);
+        const double b = (int)qrl_fock_photons(shape, 1, j);
+        d->rotation[0] += a * d_phases[j];
+        d->rotation[1] += b * d_phases[j];
+        d->kerr[0] += a * a * d_phases[j];
+        d->kerr[1] += b * b * d_phases[j];
+        d->cross_kerr += a * b * d_phases[j];
+    }
+}
+
+void qrl_fock_step_backward(qrl_fock_stepper *stepper, const qrl_fock_step *step, qrl_complex *in,
+                            qrl_complex *cotangent, double *d_params, double *d_inputs) {
+    const qrl_circuit *circuit = stepper->plan->circuit;
+    derivatives d = {0};
+    walk w;
+    start_walk(&w, stepper, step, in);
+    for (const qrl_fock_multiplier *multiplier; (multiplier = next_block(&w));) {
+        qrl_fock_couplings(step->op, &w.shape, stepper->plan->roots, stepper->couplings);
+        d.strength += multiplier->backward(&w.block, &stepper->fibers, stepper->couplings, in,
+                                           cotangent, stepper->d_phases);
+        add_phase_derivatives(&w.shape, stepper->d_phases, &d);
+    }
+    if (step->strength) {
+        qrl_angle_backward(circuit, step->strength, stepper->params, stepper->inputs,
+                           step->op == QRL_OP_CROSS_KERR ? d.cross_kerr : d.strength, d_params,
+                           d_inputs);
+    }
+    for (size_t i = 0; i < step->wire_count; i++) {
+        for (const qrl_fock_phase *phase = step->before[i]; phase; phase = phase->next) {
+            const double d_angle = phase->weight * (phase->kerr ? d.kerr[i] : d.rotation[i]);
+            qrl_angle_backward(circuit, phase->angle, stepper->params, stepper->inputs, d_angle,
+                               d_params, d_inputs);
+        }
+    }
+}
