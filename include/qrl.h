@@ -54,9 +54,9 @@ enum qrl_limit {
     QRL_MAX_TERMS = 4000000,
     /** Parameters of a circuit. */
     QRL_MAX_PARAMS = 1000000,
-    /** Inputs of a circuit, and numbers in an environment's observation, state or start. */
+    /** Inputs of a circuit, and numbers in an environment's observation or state. */
     QRL_MAX_INPUTS = 65536,
-    /** Observables of a circuit. */
+    /** Observables of a circuit, and start values of an environment. */
     QRL_MAX_OUTPUTS = 1024,
     /** Actions of a policy or an environment. */
     QRL_MAX_ACTIONS = 1024,
@@ -390,7 +390,7 @@ typedef struct qrl_env_options {
     uint32_t actions;
     /** Numbers that the library keeps for each episode, 0 to QRL_MAX_INPUTS. Default 0. */
     uint32_t state_size;
-    /** Named start values, 0 to QRL_MAX_INPUTS. Default 0. */
+    /** Named start values, 0 to QRL_MAX_OUTPUTS. Default 0. */
     uint32_t start_size;
     /** The time limit in steps; 0 if the callbacks end every episode. Default 0. */
     uint32_t max_steps;

@@ -1,0 +1,70 @@
+/* The cart and pole of Barto, Sutton and Anderson (1983), with Gymnasium's constants. */
+#include "base/random.h"
+#include "env/env.h"
+
+#include <math.h>
+#include <string.h>
+
+enum { POSITION, VELOCITY, ANGLE, ANGULAR_VELOCITY, STATE_SIZE };
+
+static const double GRAVITY = 9.8;
+static const double POLE_MASS = 0.1;
+static const double TOTAL_MASS = 1.1;
+static const double HALF_LENGTH = 0.5;
+static const double FORCE = 10;
+static const double TIME_STEP = 0.02;
+static const double POSITION_LIMIT = 2.4;
+static const double ANGLE_LIMIT = 12 * 2 * QRL_PI / 360;
+
+static int32_t reset(void *user, const qrl_env_batch *batch) {
+    (void)user;
+    const size_t bytes = sizeof(double) * STATE_SIZE * batch->count;
+    memcpy(batch->states, batch->starts, bytes);
+    memcpy(batch->observations, batch->starts, bytes);
+    return 0;
+}
+
+/* One explicit Euler step. */
+static void advance(double *state, int32_t action) {
+    const double sine = sin(state[ANGLE]);
+    const double cosine = cos(state[ANGLE]);
+    const double spin = state[ANGULAR_VELOCITY];
+    const double mass_share = POLE_MASS / TOTAL_MASS;
+    const double push =
+        (2 * action - 1) * (FORCE / TOTAL_MASS) + mass_share * HALF_LENGTH * spin * spin * sine;
+    const double angular_acceleration =
+        (GRAVITY * sine - cosine * push) / (HALF_LENGTH * (4.0 / 3 - mass_share * cosine * cosine));
+    const double acceleration = push - mass_share * HALF_LENGTH * angular_acceleration * cosine;
+    state[POSITION] += TIME_STEP * state[VELOCITY];
+    state[VELOCITY] += TIME_STEP * acceleration;
+    state[ANGLE] += TIME_STEP * spin;
+    state[ANGULAR_VELOCITY] += TIME_STEP * angular_acceleration;
+}
+
+static int32_t step(void *user, const qrl_env_batch *batch) {
+    (void)user;
+    for (size_t i = 0; i < batch->count; i++) {
+        double *state = batch->states + STATE_SIZE * i;
+        advance(state, batch->actions[i]);
+        batch->rewards[i] = 1;
+        batch->terminated[i] =
+            fabs(state[POSITION]) > POSITION_LIMIT || fabs(state[ANGLE]) > ANGLE_LIMIT;
+    }
+    memcpy(batch->observations, batch->states, sizeof(double) * STATE_SIZE * batch->count);
+    return 0;
+}
+
+void qrl_describe_cartpole(qrl_env_options *options) {
+    static const double scale[] = {2.4, 2.5, 0.21, 2.5};
+    static const char *const names[] = {"cart_position", "cart_velocity", "pole_angle",
+                                        "pole_velocity"};
+    static const double ranges[] = {-0.05, 0.05, -0.05, 0.05, -0.05, 0.05, -0.05, 0.05};
+    options->observation_size = options->state_size = options->start_size = STATE_SIZE;
+    options->actions = 2;
+    options->failure = QRL_FAILURE_EARLY_END;
+    options->scale = scale;
+    options->start_names = names;
+    options->start_ranges = ranges;
+    options->reset = reset;
+    options->step = step;
+}

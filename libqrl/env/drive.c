@@ -1,0 +1,111 @@
+/* Episodes that the caller drives by hand. */
+#include "base/check.h"
+#include "base/memory.h"
+#include "env/running.h"
+
+#include <string.h>
+
+/* The arrays keep the caller's order, and hold the last word of episodes that have ended. */
+struct qrl_driven {
+    qrl_running running;
+    size_t batch;
+    double *observations;
+    uint8_t *terminated, *truncated;
+};
+
+static void free_driven(qrl_driven *driven) {
+    if (driven) {
+        qrl_running_destroy(&driven->running);
+        free(driven->observations);
+        free(driven->terminated);
+        free(driven->truncated);
+        free(driven);
+    }
+}
+
+void qrl_env_stop_driving(qrl_env *env) {
+    free_driven(env->driven);
+    env->driven = NULL;
+}
+
+static qrl_status start(qrl_driven *driven, const qrl_env *env, uint64_t seed, size_t batch) {
+    driven->batch = batch;
+    QRL_ALLOC(driven->observations, batch * env->table.observation_size);
+    QRL_ALLOC(driven->terminated, batch);
+    QRL_ALLOC(driven->truncated, batch);
+    QRL_TRY(qrl_running_init(&driven->running, env, batch, 0));
+    const qrl_episode_source source = {env->start_ranges, seed, QRL_STREAM_EVALUATION, 0};
+    return qrl_running_start(&driven->running, &source, 0, batch);
+}
+
+qrl_status qrl_env_reset(qrl_env *env, uint64_t seed, size_t batch, double *observations,
+                         size_t observations_length) {
+    QRL_REQUIRE(env);
+    QRL_TRY(qrl_check_count("batch", batch, 1, env->table.max_batch));
+    QRL_TRY(qrl_check_array("observations", observations, observations_length,
+                            batch * env->table.observation_size));
+    qrl_driven *driven = NULL;
+    QRL_ALLOC(driven, 1);
+    const qrl_status status = start(driven, env, seed, batch);
+    if (status != QRL_OK) {
+        free_driven(driven);
+        return status;
+    }
+    qrl_env_stop_driving(env);
+    env->driven = driven;
+    memcpy(observations, driven->running.observations, observations_length * sizeof *observations);
+    return QRL_OK;
+}
+
+static qrl_status take_actions(qrl_env *env, size_t batch, const int32_t *actions) {
+    if (!env->driven || env->driven->running.count == 0) {
+        return QRL_FAIL(QRL_ERROR_ARGUMENT, "no episode is running; reset the environment first");
+    }
+    QRL_TRY(qrl_check_array("actions", actions, batch, env->driven->batch));
+    qrl_running *running = &env->driven->running;
+    for (size_t row = 0; row < running->count; row++) {
+        running->actions[row] = actions[running->episodes[row]];
+        QRL_TRY(qrl_check_choice("an action", running->actions[row], 0, env->table.actions - 1));
+    }
+    return QRL_OK;
+}
+
+static void collect_results(qrl_driven *driven, size_t width, double *rewards) {
+    qrl_running *running = &driven->running;
+    memset(rewards, 0, driven->batch * sizeof *rewards);
+    for (size_t row = running->count; row-- > 0;) {
+        const size_t episode = running->episodes[row];
+        memcpy(driven->observations + episode * width, running->observations + row * width,
+               width * sizeof(double));
+        rewards[episode] = running->rewards[row];
+        driven->terminated[episode] = running->terminated[row] != 0;
+        driven->truncated[episode] = running->truncated[row] != 0;
+        if (qrl_running_ended(running, row)) {
+            qrl_running_remove(running, row);
+        }
+    }
+}
+
+qrl_status qrl_env_step(qrl_env *env, size_t batch, const int32_t *actions, double *observations,
+                        size_t observations_length, double *rewards, uint8_t *terminated,
+                        uint8_t *truncated) {
+    QRL_REQUIRE(env);
+    QRL_REQUIRE(rewards);
+    QRL_REQUIRE(terminated);
+    QRL_REQUIRE(truncated);
+    QRL_TRY(take_actions(env, batch, actions));
+    const size_t width = env->table.observation_size;
+    QRL_TRY(qrl_check_array("observations", observations, observations_length, batch * width));
+    qrl_driven *driven = env->driven;
+    const qrl_status status = qrl_running_step(&driven->running);
+    if (status != QRL_OK) {
+        /* The callback may have moved some episodes and not others. */
+        qrl_env_stop_driving(env);
+        return status;
+    }
+    collect_results(driven, width, rewards);
+    memcpy(observations, driven->observations, observations_length * sizeof *observations);
+    memcpy(terminated, driven->terminated, batch);
+    memcpy(truncated, driven->truncated, batch);
+    return QRL_OK;
+}

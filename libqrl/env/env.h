@@ -1,0 +1,46 @@
+/* An environment: a table of callbacks and its settings. The built-in ones fill the same table. */
+#ifndef QRL_ENV_ENV_H
+#define QRL_ENV_ENV_H
+
+#include "base/status.h"
+
+#include <stdatomic.h>
+#include <stdbool.h>
+
+/* The `max_batch` of an environment that keeps all its state in the library's arrays. */
+enum { QRL_ANY_BATCH = 1 << 24 };
+
+typedef struct qrl_driven qrl_driven;
+
+struct qrl_env {
+    atomic_size_t references;
+    qrl_env_options table; /* its pointers lead to the copies below */
+    char *name;
+    double *scale;
+    char **start_names;
+    double *start_ranges;
+    double noise;
+    qrl_driven *driven; /* the episodes of qrl_env_reset(), or NULL */
+};
+
+/* Accepts NULL. */
+qrl_env *qrl_env_retain(qrl_env *env);
+
+/* Ends the episodes of qrl_env_reset(), whose slots a rollout is about to take. */
+void qrl_env_stop_driving(qrl_env *env);
+
+/* Checks one (low, high) pair for each start value. */
+qrl_status qrl_env_check_ranges(const qrl_env *env, const double *ranges);
+
+qrl_status qrl_check_target(double target_return);
+
+static inline bool qrl_env_failed(const qrl_env *env, bool terminated, bool truncated) {
+    return (env->table.failure == QRL_FAILURE_EARLY_END && terminated && !truncated) ||
+           (env->table.failure == QRL_FAILURE_TIME_LIMIT && truncated && !terminated);
+}
+
+/* Each fills in all but the name, the time limit and the target. */
+void qrl_describe_cartpole(qrl_env_options *options);
+void qrl_describe_acrobot(qrl_env_options *options);
+
+#endif

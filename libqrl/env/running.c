@@ -1,0 +1,145 @@
+#include "env/running.h"
+
+#include "base/check.h"
+#include "base/memory.h"
+
+#include <string.h>
+
+qrl_status qrl_running_init(qrl_running *running, const qrl_env *env, size_t capacity,
+                            size_t first_slot) {
+    running->env = env;
+    running->capacity = capacity;
+    QRL_ALLOC(running->episodes, capacity);
+    QRL_ALLOC(running->streams, capacity);
+    QRL_ALLOC(running->steps, capacity);
+    QRL_ALLOC(running->slots, capacity);
+    QRL_ALLOC(running->seeds, capacity);
+    QRL_ALLOC(running->actions, capacity);
+    QRL_ALLOC(running->starts, capacity * env->table.start_size);
+    QRL_ALLOC(running->states, capacity * env->table.state_size);
+    QRL_ALLOC(running->observations, capacity * env->table.observation_size);
+    QRL_ALLOC(running->rewards, capacity);
+    QRL_ALLOC(running->regrets, capacity);
+    QRL_ALLOC(running->terminated, capacity);
+    QRL_ALLOC(running->truncated, capacity);
+    for (size_t row = 0; row < capacity; row++) {
+        running->slots[row] = (uint32_t)(first_slot + row);
+    }
+    return QRL_OK;
+}
+
+void qrl_running_destroy(qrl_running *running) {
+    free(running->episodes);
+    free(running->streams);
+    free(running->steps);
+    free(running->slots);
+    free(running->seeds);
+    free(running->actions);
+    free(running->starts);
+    free(running->states);
+    free(running->observations);
+    free(running->rewards);
+    free(running->regrets);
+    free(running->terminated);
+    free(running->truncated);
+}
+
+/* Gives the rows from `first` on fresh seeds and blank results, and returns the callback's view. */
+static qrl_env_batch open_batch(qrl_running *running, size_t first) {
+    const qrl_env_options *table = &running->env->table;
+    const size_t count = running->count - first;
+    for (size_t row = first; row < running->count; row++) {
+        running->seeds[row] = qrl_random_bits(&running->streams[row]);
+    }
+    memset(running->rewards + first, 0, count * sizeof *running->rewards);
+    memset(running->regrets + first, 0, count * sizeof *running->regrets);
+    memset(running->terminated + first, 0, count);
+    memset(running->truncated + first, 0, count);
+    return (qrl_env_batch){
+        .size = sizeof(qrl_env_batch),
+        .count = (uint32_t)count,
+        .slots = running->slots + first,
+        .seeds = running->seeds + first,
+        .starts = running->starts,
+        .actions = running->actions + first,
+        .states = running->states + first * table->state_size,
+        .observations = running->observations + first * table->observation_size,
+        .rewards = running->rewards + first,
+        .regrets = running->regrets + first,
+        .terminated = running->terminated + first,
+        .truncated = running->truncated + first,
+    };
+}
+
+static qrl_status call(qrl_running *running, const char *name, qrl_env_fn callback, size_t first) {
+    const qrl_env *env = running->env;
+    const size_t width = env->table.observation_size;
+    const qrl_env_batch batch = open_batch(running, first);
+    const int32_t code = callback(env->table.user, &batch);
+    if (code != 0) {
+        return QRL_FAIL(QRL_ERROR_CALLBACK, "%s of the environment \"%.60s\" failed with code %d",
+                        name, env->name, code);
+    }
+    for (size_t i = 0; env->noise > 0 && i < batch.count; i++) {
+        qrl_random_add_noise(&running->streams[first + i], env->noise, env->scale,
+                             batch.observations + i * width, width);
+    }
+    const bool observed = qrl_all_finite(batch.observations, batch.count * width);
+    if (!observed || !qrl_all_finite(batch.rewards, batch.count) ||
+        !qrl_all_finite(batch.regrets, batch.count)) {
+        return QRL_FAIL(QRL_ERROR_CALLBACK,
+                        "%s of the environment \"%.60s\" gave a NaN or infinite %s", name,
+                        env->name, observed ? "reward or regret" : "observation");
+    }
+    return QRL_OK;
+}
+
+qrl_status qrl_running_start(qrl_running *running, const qrl_episode_source *source, size_t first,
+                             size_t count) {
+    const qrl_env_options *table = &running->env->table;
+    const size_t first_row = running->count;
+    double *start = running->starts;
+    for (size_t i = 0; i < count; i++) {
+        const size_t row = running->count++;
+        running->episodes[row] = first + i;
+        running->steps[row] = 0;
+        qrl_random *stream = &running->streams[row];
+        *stream = qrl_random_keyed(source->seed, source->purpose, source->first_key + first + i);
+        for (size_t j = 0; j < table->start_size; j++) {
+            const double *range = source->start_ranges + 2 * j;
+            *start++ = range[0] + (range[1] - range[0]) * qrl_random_uniform(stream);
+        }
+    }
+    /* What an earlier episode left in these rows would tie the result to the thread count. */
+    memset(running->states + first_row * table->state_size, 0,
+           count * table->state_size * sizeof *running->states);
+    return call(running, "reset", table->reset, first_row);
+}
+
+qrl_status qrl_running_step(qrl_running *running) {
+    const qrl_env_options *table = &running->env->table;
+    QRL_TRY(call(running, "step", table->step, 0));
+    const uint32_t limit = table->max_steps ? table->max_steps : UINT32_MAX;
+    uint32_t *steps = running->steps;
+    uint8_t *truncated = running->truncated;
+    for (size_t row = 0, count = running->count; row < count; row++) {
+        truncated[row] |= ++steps[row] >= limit;
+    }
+    return QRL_OK;
+}
+
+static void move_row(double *rows, size_t width, size_t to, size_t from) {
+    memmove(rows + to * width, rows + from * width, width * sizeof *rows);
+}
+
+void qrl_running_remove(qrl_running *running, size_t row) {
+    const size_t last = --running->count;
+    const uint32_t freed = running->slots[row];
+    running->slots[row] = running->slots[last];
+    running->slots[last] = freed;
+    running->episodes[row] = running->episodes[last];
+    running->streams[row] = running->streams[last];
+    running->steps[row] = running->steps[last];
+    move_row(running->states, running->env->table.state_size, row, last);
+    move_row(running->observations, running->env->table.observation_size, row, last);
+}
