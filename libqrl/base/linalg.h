@@ -18,6 +18,15 @@ typedef struct {
     qrl_matrix_form form;
 } qrl_operand;
 
+/* Plain C, for vectors too short to repay a call and for the real-time path. */
+static inline double qrl_dot(const double *a, const double *b, size_t length) {
+    double sum = 0;
+    for (size_t i = 0; i < length; i++) {
+        sum += a[i] * b[i];
+    }
+    return sum;
+}
+
 /* c = a b, or c += a b, where c is rows x columns. */
 void qrl_zgemm(size_t rows, size_t columns, size_t inner, qrl_operand a, qrl_operand b,
                bool accumulate, qrl_complex *c, size_t c_stride);

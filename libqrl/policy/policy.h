@@ -22,9 +22,9 @@ struct qrl_policy {
     qrl_random stream;
     qrl_sensitivity *sensitivity; /* NULL where no bound can be proved */
 
-    /* Scratch for `rows` samples. It grows only off the real-time path. */
-    size_t rows;
+    /* Scratch for a forward pass over a grain of samples. It grows only off the real-time path. */
     double *scratch;
+    size_t scratch_capacity;
     double *action_scratch; /* one sample's probabilities */
 };
 
@@ -32,8 +32,8 @@ struct qrl_policy {
 typedef struct {
     size_t count;
     const double *observations; /* finite, in the environment's units */
-    double *probabilities;
-    double *norms; /* photonic policies only */
+    double *probabilities;      /* from a forward run only */
+    double *norms;              /* photonic policies only */
 
     /* Asks for the gradient of sum(d_probabilities * probabilities) + d_norm * sum(norms). */
     const double *d_probabilities;
@@ -47,6 +47,14 @@ typedef struct {
 } qrl_policy_job;
 
 qrl_status qrl_policy_run(qrl_policy *policy, const qrl_policy_job *job);
+
+/* Makes the scratch that the real-time path needs. */
+qrl_status qrl_policy_reserve_scratch(qrl_policy *policy);
+
+/* Runs one observation, leaves its probabilities in `action_scratch`, and points at the circuit's
+ * outputs, which last until the next run. */
+qrl_status qrl_policy_run_one(qrl_policy *policy, const double *observation,
+                              const double **outputs);
 
 /* Replaces the parameters with finite ones. */
 void qrl_policy_assign(qrl_policy *policy, const double *params);

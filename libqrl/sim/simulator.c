@@ -49,7 +49,10 @@ static void release(compiled_circuit *compiled) {
 }
 
 static size_t choose_grain(const qrl_circuit *circuit, int32_t engine) {
-    const size_t samples = TASK_WORK / (circuit->amplitudes * (circuit->gate_count + 1));
+    /* The second part also keeps a task's inputs and outputs in the cache. */
+    const size_t work = circuit->amplitudes * (circuit->gate_count + 1) +
+                        64 * (circuit->options.inputs + qrl_circuit_outputs(circuit));
+    const size_t samples = TASK_WORK / work;
     const size_t unit = engine == QRL_ENGINE_LANES ? WIDEST_VECTOR : 1;
     return qrl_max(qrl_min(samples, LARGEST_GRAIN) / unit, 1) * unit;
 }
