@@ -99,6 +99,11 @@ qrl_status qrl_circuit_set_groups(qrl_circuit *circuit, uint32_t groups,
 /* Appends the output Z or n on each of the first `count` wires. */
 qrl_status qrl_circuit_observe_wires(qrl_circuit *circuit, uint32_t count);
 
+/* Writes a summand's product as qrl_circuit_observe() reads it. */
+enum { QRL_PRODUCT_BYTES = 4 * QRL_MAX_QUBITS + 1 };
+void qrl_spell_product(const qrl_circuit *circuit, const qrl_summand *summand,
+                       char text[QRL_PRODUCT_BYTES]);
+
 bool qrl_circuit_has_matrices(const qrl_circuit *circuit);
 
 void qrl_circuit_drop_compiled(qrl_circuit *circuit);

@@ -113,3 +113,14 @@ qrl_status qrl_circuit_observe_wires(qrl_circuit *circuit, uint32_t count) {
     }
     return QRL_OK;
 }
+
+void qrl_spell_product(const qrl_circuit *circuit, const qrl_summand *summand,
+                       char text[QRL_PRODUCT_BYTES]) {
+    memcpy(text, "I", 2);
+    size_t used = 0;
+    for (size_t i = 0; i < summand->factor_count; i++) {
+        const qrl_factor *factor = &circuit->factors[summand->first_factor + i];
+        used += (size_t)snprintf(text + used, QRL_PRODUCT_BYTES - used, "%s%c%d", i > 0 ? " " : "",
+                                 factor->letter, factor->wire);
+    }
+}
