@@ -1,0 +1,71 @@
+/* What the parts of a dense run share. The backward pass undoes each step on the state, psi, and on
+ * lambda, which starts as the weighted observables times psi. An angle with generator H then has
+ * the derivative 2 Im <lambda| H |psi>. */
+#ifndef QRL_SIM_DENSE_RUN_H
+#define QRL_SIM_DENSE_RUN_H
+
+#include "sim/dense/plan.h"
+
+/* The plan's turns and blocks for one sample. */
+typedef struct {
+    const double *params, *inputs;
+    qrl_spin *turns, *blocks;
+    qrl_rotation *rotations;
+    double *overlaps; /* Im <lambda| P |psi> just before each block, for P = X, Y and Z */
+} qrl_binding;
+
+/* Brings up to date all that depends on the inputs, or all that does not. */
+void qrl_bind_turns(const qrl_dense_plan *plan, bool of_inputs, qrl_binding *binding);
+/* Adds the derivatives that follow from the overlaps, and uses those up. */
+void qrl_differentiate_turns(const qrl_dense_plan *plan, qrl_binding *binding, double *d_params,
+                             double *d_inputs);
+
+/* One thread's tile. A step that cannot work in place trades its buffer for the spare. */
+typedef struct {
+    const qrl_dense_plan *plan;
+    const qrl_binding *binding;
+    uint32_t origin; /* the index of its first amplitude, with wires numbered as in the pass */
+    qrl_complex *psi, *lambda, *spare, *second_spare;
+} qrl_tile;
+
+/* The product state that the first blocks make, and their overlaps once lambda has come back. */
+void qrl_tile_start(const qrl_tile *tile);
+void qrl_tile_start_overlaps(const qrl_tile *tile, double *overlaps);
+
+void qrl_step_forward(qrl_tile *tile, const qrl_step *step);
+/* `overlaps` are those of the step's first block. */
+void qrl_step_backward(qrl_tile *tile, const qrl_step *step, double *overlaps);
+
+/* Copies between a tile and the places in `other` that `columns` give, moved by `shift`. */
+void qrl_tile_gather(const qrl_dense_plan *plan, const uint32_t *columns, uint32_t shift,
+                     const qrl_complex *other, qrl_complex *tile);
+void qrl_tile_scatter(const qrl_dense_plan *plan, const uint32_t *columns, uint32_t shift,
+                      const qrl_complex *tile, qrl_complex *other);
+/* The exclusive or of the columns of the bits of `index`. */
+uint32_t qrl_map_index(const uint32_t *columns, uint32_t index);
+
+/* out = matrix in, on the top wires of a tile. */
+void qrl_tile_multiply(const qrl_dense_plan *plan, size_t dimension, const qrl_complex *matrix,
+                       qrl_matrix_form form, const qrl_complex *in, qrl_complex *out);
+
+/* Evaluates parities, sorted by their masks within a tile, on `values`, and destroys those. */
+void qrl_add_parities(const qrl_tile *tile, const qrl_parity *parities, size_t count,
+                      double *values, double *sums);
+/* The adjoint: writes the values whose sums would have the gradient `d_sums`. */
+void qrl_spread_parities(const qrl_tile *tile, const qrl_parity *parities, size_t count,
+                         const double *d_sums, double *values);
+
+/* The final state and, for a backward pass, the outputs' weights and the lambda that they give. */
+typedef struct {
+    const qrl_complex *psi;
+    const double *d_outputs;
+    qrl_complex *lambda;
+} qrl_measurement;
+
+/* Adds a tile's share of all outputs but the matrix observables, and writes its part of lambda. */
+void qrl_measure_tile(const qrl_tile *tile, const qrl_measurement *measurement, double *outputs);
+/* Adds a tile's share of one matrix observable to `*value` and to lambda. */
+void qrl_measure_matrix(const qrl_tile *tile, const qrl_measurement *measurement, size_t output,
+                        double *value);
+
+#endif

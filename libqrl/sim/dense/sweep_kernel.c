@@ -1,0 +1,202 @@
+/* Several one-qubit gates in one visit to memory, and the overlaps that give their gradients. */
+#include "sim/dense/pairs.h"
+
+enum { GROUP = 1 << QRL_SWEEP_STRIDES };
+
+/* A sweep visits groups of 2^strides vectors, which differ only in its wires. */
+typedef struct {
+    unsigned inner;   /* wires inside a vector; they come first */
+    unsigned strides; /* the other wires */
+    size_t offsets[GROUP];
+    size_t fixed_bits, end;
+    qrl_vector active; /* 1 in the lanes that the controls inside a vector select */
+} walk;
+
+QRL_INLINE void plan_walk(unsigned bits, const qrl_sweep *sweep, walk *w) {
+    w->inner = 0;
+    while (w->inner < sweep->count && sweep->wires[w->inner] + 1 <= VECTOR_BITS) {
+        w->inner++;
+    }
+    w->strides = sweep->count - w->inner;
+    w->end = (size_t)1 << (bits - VECTOR_BITS);
+    w->offsets[0] = (sweep->controls >> VECTOR_BITS) & (w->end - 1);
+    for (unsigned k = 0; k < w->strides; k++) {
+        for (unsigned j = 0; j < 1U << k; j++) {
+            w->offsets[j + (1U << k)] =
+                w->offsets[j] | (size_t)1 << (sweep->wires[w->inner + k] - VECTOR_BITS);
+        }
+    }
+    w->fixed_bits = w->offsets[(1U << w->strides) - 1];
+    w->active = by_lane(2 * (sweep->controls % PAIRS), 0, 1);
+}
+
+QRL_INLINE size_t next_group(size_t i, size_t fixed_bits) {
+    return ((i | fixed_bits) + 1) & ~fixed_bits;
+}
+
+/* Calls function(strides, inner, ...) with those two as constants, so that its loops unroll. */
+#define WITH_STRIDES(strides, w, function, ...)                                                    \
+    case strides:                                                                                  \
+        if (VECTOR_BITS > 0 && (w).inner > 0) {                                                    \
+            function(strides, VECTOR_BITS, __VA_ARGS__);                                           \
+        } else {                                                                                   \
+            function(strides, 0, __VA_ARGS__);                                                     \
+        }                                                                                          \
+        break;
+#define SPECIALISED(w, ...)                                                                        \
+    switch ((w).strides) {                                                                         \
+        WITH_STRIDES(0, w, __VA_ARGS__)                                                            \
+        WITH_STRIDES(1, w, __VA_ARGS__)                                                            \
+        WITH_STRIDES(2, w, __VA_ARGS__)                                                            \
+    default:                                                                                       \
+        WITH_STRIDES(3, w, __VA_ARGS__)                                                            \
+    }
+
+typedef struct {
+    multiplier before[GROUP], after[GROUP];
+    qrl_vector tangents[QRL_SWEEP_STRIDES], inner_tangents[VECTOR_BITS + 1];
+} coefficients;
+
+/* The tensor product of the rotations' diagonals on one side, for each vector of a group. */
+QRL_INLINE void merge_diagonals(unsigned strides, const walk *w, const qrl_sweep *sweep,
+                                const qrl_rotation *rotations, bool after, bool conjugate,
+                                multiplier *merged) {
+    qrl_vector products[GROUP];
+    products[0] = repeat(1);
+    for (unsigned k = 0; k < w->inner; k++) {
+        const qrl_complex *diagonal = after ? rotations[k].after : rotations[k].before;
+        const qrl_vector set = by_lane(2U << sweep->wires[k], 0, 1);
+        const qrl_vector factor = repeat(diagonal[0]) * (1 - set) + repeat(diagonal[1]) * set;
+        products[0] = times(products[0], multiplier_of(factor));
+    }
+    UNROLLED(unsigned k = 0; k < strides; k++) {
+        const qrl_rotation *rotation = &rotations[w->inner + k];
+        const qrl_complex *diagonal = after ? rotation->after : rotation->before;
+        UNROLLED(unsigned j = 0; j < 1U << k; j++) {
+            products[j + (1U << k)] = times(products[j], multiplier_of(repeat(diagonal[1])));
+            products[j] = times(products[j], multiplier_of(repeat(diagonal[0])));
+        }
+    }
+    const qrl_vector kept = w->active * by_lane(1, 1, conjugate ? -1 : 1);
+    UNROLLED(unsigned j = 0; j < 1U << strides; j++) {
+        merged[j] = multiplier_of(products[j] * kept + repeat(1) * (1 - w->active));
+    }
+}
+
+QRL_INLINE void find_coefficients(unsigned strides, const walk *w, const qrl_sweep *sweep,
+                                  const qrl_rotation *rotations, bool inverse, coefficients *c) {
+    merge_diagonals(strides, w, sweep, rotations, false, inverse, inverse ? c->after : c->before);
+    merge_diagonals(strides, w, sweep, rotations, true, inverse, inverse ? c->before : c->after);
+    const qrl_vector direction = inverse ? -w->active : w->active;
+    UNROLLED(unsigned k = 0; k <= VECTOR_BITS; k++) { c->inner_tangents[k] = qrl_splat(0); }
+    for (unsigned k = 0; k < w->inner; k++) {
+        c->inner_tangents[sweep->wires[k]] =
+            direction * by_lane(2U << sweep->wires[k], -1, 1) * rotations[k].tangent;
+    }
+    UNROLLED(unsigned k = 0; k < strides; k++) {
+        c->tangents[k] = direction * rotations[w->inner + k].tangent;
+    }
+}
+
+QRL_INLINE void rotate_group(unsigned strides, unsigned inner, const coefficients *c,
+                             const size_t *offsets, qrl_vector *group) {
+    qrl_vector v[GROUP];
+    UNROLLED(unsigned j = 0; j < 1U << strides; j++) {
+        v[j] = times(group[offsets[j]], c->before[j]);
+        UNROLLED(unsigned k = 0; k < inner; k++) {
+            v[j] += c->inner_tangents[k] * exchange(v[j], 2U << k);
+        }
+    }
+    UNROLLED(unsigned k = 0; k < strides; k++) {
+        UNROLLED(unsigned j = 0; j < 1U << strides; j++) {
+            if (j >> k & 1) {
+                const qrl_vector low = v[j ^ 1U << k];
+                v[j ^ 1U << k] -= c->tangents[k] * v[j];
+                v[j] += c->tangents[k] * low;
+            }
+        }
+    }
+    UNROLLED(unsigned j = 0; j < 1U << strides; j++) {
+        group[offsets[j]] = times(v[j], c->after[j]);
+    }
+}
+
+QRL_INLINE void rotate_groups(unsigned strides, unsigned inner, const walk *w,
+                              const qrl_sweep *sweep, const qrl_rotation *rotations, bool inverse,
+                              qrl_vector *tile) {
+    coefficients c;
+    find_coefficients(strides, w, sweep, rotations, inverse, &c);
+    const walk local = *w;
+    for (size_t i = 0; i < local.end; i = next_group(i, local.fixed_bits)) {
+        rotate_group(strides, inner, &c, local.offsets, tile + i);
+    }
+}
+
+static void rotate(qrl_complex *tile, unsigned bits, const qrl_sweep *sweep,
+                   const qrl_rotation *rotations, bool inverse) {
+    walk w = {0};
+    plan_walk(bits, sweep, &w);
+    SPECIALISED(w, rotate_groups, &w, sweep, rotations, inverse, (qrl_vector *)tile)
+}
+
+/* Sums by lane. Those for X and Z still need the signs of an imaginary part. */
+typedef struct {
+    qrl_vector x, y, z;
+} pauli_sums;
+
+QRL_INLINE void overlap_group(unsigned strides, unsigned inner, const size_t *offsets,
+                              const qrl_vector *lambda, const qrl_vector *psi, pauli_sums *across,
+                              pauli_sums *within) {
+    UNROLLED(unsigned j = 0; j < 1U << strides; j++) {
+        const qrl_vector plain = lambda[offsets[j]];
+        const qrl_vector swapped = exchange(plain, 1);
+        const qrl_vector diagonal = swapped * psi[offsets[j]];
+        UNROLLED(unsigned k = 0; k < strides; k++) {
+            const qrl_vector partner = psi[offsets[j ^ 1U << k]];
+            across[k].x += swapped * partner;
+            across[k].y += j >> k & 1 ? plain * partner : -(plain * partner);
+            across[k].z += j >> k & 1 ? -diagonal : diagonal;
+        }
+        UNROLLED(unsigned k = 0; k < inner; k++) {
+            const qrl_vector partner = exchange(psi[offsets[j]], 2U << k);
+            within[k].x += swapped * partner;
+            within[k].y += plain * partner;
+            within[k].z += diagonal;
+        }
+    }
+}
+
+QRL_INLINE void add_lanes(pauli_sums lanes, qrl_vector active, double *sums) {
+    const qrl_vector imaginary = active * by_lane(1, -1, 1);
+    sums[0] += lane_total(lanes.x * imaginary);
+    sums[1] += lane_total(lanes.y * active);
+    sums[2] += lane_total(lanes.z * imaginary);
+}
+
+QRL_INLINE void overlap_groups(unsigned strides, unsigned inner, const walk *w,
+                               const qrl_vector *lambda, const qrl_vector *psi, pauli_sums *across,
+                               pauli_sums *within) {
+    for (size_t i = 0; i < w->end; i = next_group(i, w->fixed_bits)) {
+        overlap_group(strides, inner, w->offsets, lambda + i, psi + i, across, within);
+    }
+}
+
+static void overlap(const qrl_complex *lambda, const qrl_complex *psi, unsigned bits,
+                    const qrl_sweep *sweep, double *sums) {
+    walk w = {0};
+    plan_walk(bits, sweep, &w);
+    pauli_sums across[QRL_SWEEP_STRIDES] = {0};
+    pauli_sums within[VECTOR_BITS + 1] = {0};
+    SPECIALISED(w, overlap_groups, &w, (const qrl_vector *)lambda, (const qrl_vector *)psi, across,
+                within)
+    for (size_t k = 0; k < w.inner; k++) {
+        const pauli_sums lanes = within[sweep->wires[k]];
+        const qrl_vector sign = by_lane(2U << sweep->wires[k], 1, -1);
+        add_lanes((pauli_sums){lanes.x, -lanes.y * sign, lanes.z * sign}, w.active, sums + 3 * k);
+    }
+    for (size_t k = 0; k < w.strides; k++) {
+        add_lanes(across[k], w.active, sums + 3 * (w.inner + k));
+    }
+}
+
+const qrl_sweep_kernels QRL_KERNEL(qrl_sweep_kernels) = {VECTOR_BITS, rotate, overlap};
