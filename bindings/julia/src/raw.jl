@@ -1,0 +1,910 @@
+# The C API through ccall, name for name.
+# Generated from include/qrl.h by `make bindings`. Do not edit.
+
+# The version of this header. qrl_version() gives that of the library.
+const QRL_VERSION_MAJOR = 1
+const QRL_VERSION_MINOR = 0
+const QRL_VERSION_PATCH = 0
+const qrl_version_number = (; major = 1, minor = 0, patch = 0)
+
+# Sizes past which input is refused with QRL_ERROR_LIMIT.
+const QRL_MAX_QUBITS = 30
+const QRL_MAX_MODES = 30
+const QRL_MAX_CUTOFF = 1024
+const QRL_MAX_GATES = 1000000
+const QRL_MAX_TERMS = 4000000
+const QRL_MAX_PARAMS = 1000000
+const QRL_MAX_INPUTS = 65536
+const QRL_MAX_OUTPUTS = 1024
+const QRL_MAX_ACTIONS = 1024
+const QRL_MAX_PHOTONIC_ACTIONS = 8
+const QRL_MAX_MATRIX_WIRES = 6
+const QRL_MAX_THREADS = 256
+const QRL_MAX_FILE_BYTES = 67108864
+const QRL_MAX_FILE_NESTING = 16
+const qrl_limit = (; qubits = 30, modes = 30, cutoff = 1024, gates = 1000000, terms = 4000000,
+    params = 1000000, inputs = 65536, outputs = 1024, actions = 1024, photonic_actions = 8,
+    matrix_wires = 6, threads = 256, file_bytes = 67108864, file_nesting = 16)
+
+# One of qrl_status_code.
+const qrl_status = Int32
+
+# What a call returns. The values are permanent.
+const QRL_OK = 0
+const QRL_ERROR_ARGUMENT = 1
+const QRL_ERROR_MEMORY = 2
+const QRL_ERROR_IO = 3
+const QRL_ERROR_FORMAT = 4
+const QRL_ERROR_LIMIT = 5
+const QRL_ERROR_UNSUPPORTED = 6
+const QRL_ERROR_CALLBACK = 7
+const QRL_ERROR_NUMERIC = 8
+const QRL_ERROR_LEAK = 9
+const QRL_ERROR_INTERRUPTED = 10
+const qrl_status_code = (; ok = 0, error_argument = 1, error_memory = 2, error_io = 3,
+    error_format = 4, error_limit = 5, error_unsupported = 6, error_callback = 7, error_numeric = 8,
+    error_leak = 9, error_interrupted = 10)
+
+# A function from (parameters, inputs) to the expectations of its observables.
+abstract type qrl_circuit end
+
+# A circuit, its parameters, an observation scale, and a head that gives action probabilities.
+abstract type qrl_policy end
+
+# Batched reset and step functions, with observation noise and start ranges.
+abstract type qrl_env end
+
+# The loop that validates a policy, collects episodes and updates it.
+abstract type qrl_trainer end
+
+# The library's version, as "major.minor.patch".
+function qrl_version()
+    @ccall library.qrl_version()::Cstring
+end
+
+# The message of this thread's last failed call. It is valid until the next one fails.
+function qrl_last_error()
+    @ccall library.qrl_last_error()::Cstring
+end
+
+# A short description of a status, such as "out of memory".
+function qrl_status_text(status)
+    @ccall library.qrl_status_text(status::qrl_status)::Cstring
+end
+
+# Frees text that the library gave out.
+function qrl_text_free(text)
+    @ccall library.qrl_text_free(text::Ptr{Cchar})::Cvoid
+end
+
+# Returns non-zero to stop the running call.
+const qrl_interrupt_fn = Ptr{Cvoid}
+
+# Sets the calling thread's interrupt hook; NULL removes it. Evaluation and training call the hook
+# on this thread about every 50 ms, and fail with QRL_ERROR_INTERRUPTED when it asks to stop.
+function qrl_set_interrupt(hook, user)
+    @ccall library.qrl_set_interrupt(hook::qrl_interrupt_fn, user::Ptr{Cvoid})::Cvoid
+end
+
+# The simulator that runs a circuit.
+const QRL_ENGINE_AUTO = 0
+const QRL_ENGINE_LANES = 1
+const QRL_ENGINE_DENSE = 2
+const QRL_ENGINE_FOCK = 3
+const qrl_engine = (; auto = 0, lanes = 1, dense = 2, fock = 3)
+
+# The arithmetic inside the simulator. The API always takes and gives doubles.
+const QRL_PRECISION_FLOAT64 = 0
+const QRL_PRECISION_FLOAT32 = 1
+const qrl_precision = (; float64 = 0, float32 = 1)
+
+# How to make a circuit. Set either `qubits` or `modes`.
+mutable struct qrl_circuit_options <: Sized
+    size::UInt32
+    qubits::UInt32
+    modes::UInt32
+    cutoff::UInt32
+    params::UInt32
+    inputs::UInt32
+    engine::Int32
+    precision::Int32
+    max_leak::Float64
+    qrl_circuit_options() = new()
+end
+meanings(::qrl_circuit_options) = (; engine = qrl_engine, precision = qrl_precision)
+
+# Stands for "no parameter" or "no input" in a term.
+const QRL_NONE = -1
+const qrl_index = (; none = -1)
+
+# coefficient * params[param] * inputs[input]. Its layout is permanent.
+struct qrl_term
+    coefficient::Float64
+    param::Int32
+    input::Int32
+end
+
+# A gate's argument: a constant plus a sum of terms. Its layout is permanent.
+struct qrl_angle
+    constant::Float64
+    terms::Ptr{qrl_term}
+    terms_length::UInt64
+end
+
+# What a circuit is.
+mutable struct qrl_circuit_info <: Sized
+    size::UInt32
+    qubits::UInt32
+    modes::UInt32
+    cutoff::UInt32
+    params::UInt32
+    inputs::UInt32
+    outputs::UInt32
+    gates::UInt32
+    engine::Int32
+    precision::Int32
+    amplitudes::UInt64
+    max_leak::Float64
+    qrl_circuit_info() = new()
+end
+meanings(::qrl_circuit_info) = (; engine = qrl_engine, precision = qrl_precision)
+
+# Fills `options` with the defaults.
+function qrl_circuit_options_init(options, size)
+    @ccall library.qrl_circuit_options_init(options::Ptr{qrl_circuit_options},
+        size::Csize_t)::qrl_status
+end
+
+# Makes an empty circuit, which starts in |0...0> or the vacuum.
+function qrl_circuit_create(options, circuit)
+    @ccall library.qrl_circuit_create(options::Ptr{qrl_circuit_options},
+        circuit::Ptr{Ptr{qrl_circuit}})::qrl_status
+end
+
+# Makes the RegQPG ansatz, observing Z on all qubits at once. Its parameters are all the variational
+# ones, then all the scaling ones; leave `options->params` 0. `options->inputs` of 0 means one a
+# qubit. Qubit q encodes input q mod inputs, or a weighted sum of all inputs where they outnumber
+# the qubits.
+function qrl_circuit_create_regqpg(options, layers, circuit)
+    @ccall library.qrl_circuit_create_regqpg(options::Ptr{qrl_circuit_options}, layers::UInt32,
+        circuit::Ptr{Ptr{qrl_circuit}})::qrl_status
+end
+
+# Makes input displacements followed by standard photonic layers, observing each mode's photon
+# number. Leave `options->params` 0. Input i displaces mode i by 0.7 times its value; where inputs
+# outnumber the modes, a trainable sum of all inputs displaces each mode.
+function qrl_circuit_create_photonic(options, layers, circuit)
+    @ccall library.qrl_circuit_create_photonic(options::Ptr{qrl_circuit_options}, layers::UInt32,
+        circuit::Ptr{Ptr{qrl_circuit}})::qrl_status
+end
+
+# Makes an independent copy.
+function qrl_circuit_clone(circuit, copy)
+    @ccall library.qrl_circuit_clone(circuit::Ptr{qrl_circuit},
+        copy::Ptr{Ptr{qrl_circuit}})::qrl_status
+end
+
+# Frees a circuit.
+function qrl_circuit_free(circuit)
+    @ccall library.qrl_circuit_free(circuit::Ptr{qrl_circuit})::Cvoid
+end
+
+# Describes a circuit.
+function qrl_circuit_get_info(circuit, info, size)
+    @ccall library.qrl_circuit_get_info(circuit::Ptr{qrl_circuit}, info::Ptr{qrl_circuit_info},
+        size::Csize_t)::qrl_status
+end
+
+# Lets large batches and registers use up to `threads` threads, the caller's included. The default
+# is 1. A policy made from the circuit inherits it; files do not keep it.
+function qrl_circuit_set_threads(circuit, threads)
+    @ccall library.qrl_circuit_set_threads(circuit::Ptr{qrl_circuit}, threads::UInt32)::qrl_status
+end
+
+# Appends a gate by name. Controls come first in `wires`.
+#
+# Qubit gates without an angle: h x y z s sdg t tdg sx cx cy cz swap ccx. With one angle a: rx ry rz
+# rxx ryy rzz, which are exp(-i a P / 2); p, which is diag(1, exp(i a)); and crx cry crz cp.
+#
+# Photonic gates, in Strawberry Fields' conventions: displace(r, phi), squeeze(r, phi), rotate(phi),
+# kerr(kappa), beamsplitter(theta, phi) and cross_kerr(kappa).
+function qrl_circuit_add(circuit, gate, wires, wires_length, angles, angles_length)
+    @ccall library.qrl_circuit_add(circuit::Ptr{qrl_circuit}, gate::Cstring, wires::Ptr{UInt32},
+        wires_length::Csize_t, angles::Ptr{qrl_angle}, angles_length::Csize_t)::qrl_status
+end
+
+# Appends a fixed unitary on k qubits. `matrix` holds 4^k complex numbers, row by row, and wires[j]
+# is bit j of its indices. It must be unitary to 1e-10.
+function qrl_circuit_add_unitary(circuit, wires, wires_length, matrix, matrix_length)
+    @ccall library.qrl_circuit_add_unitary(circuit::Ptr{qrl_circuit}, wires::Ptr{UInt32},
+        wires_length::Csize_t, matrix::Ptr{Float64}, matrix_length::Csize_t)::qrl_status
+end
+
+# Appends exp(-i angle H). H is laid out as for qrl_circuit_add_unitary(), and must be Hermitian to
+# 1e-10 of its largest entry.
+function qrl_circuit_add_evolution(circuit, wires, wires_length, matrix, matrix_length, angle)
+    @ccall library.qrl_circuit_add_evolution(circuit::Ptr{qrl_circuit}, wires::Ptr{UInt32},
+        wires_length::Csize_t, matrix::Ptr{Float64}, matrix_length::Csize_t,
+        angle::Ptr{qrl_angle})::qrl_status
+end
+
+# Appends one output: the sum of coefficients[i] * products[i], where both arrays have `length`
+# elements and NULL coefficients mean 1. A product names operators on distinct wires: X, Y and Z on
+# qubits, as in "X0 Z1", and n, x and p on modes, as in "n0" (hbar is 2). "I" is the identity.
+function qrl_circuit_observe(circuit, coefficients, products, length)
+    @ccall library.qrl_circuit_observe(circuit::Ptr{qrl_circuit}, coefficients::Ptr{Float64},
+        products::Ptr{Ptr{Cchar}}, length::Csize_t)::qrl_status
+end
+
+# Appends one output: a Hermitian matrix, laid out as for qrl_circuit_add_unitary().
+function qrl_circuit_observe_matrix(circuit, wires, wires_length, matrix, matrix_length)
+    @ccall library.qrl_circuit_observe_matrix(circuit::Ptr{qrl_circuit}, wires::Ptr{UInt32},
+        wires_length::Csize_t, matrix::Ptr{Float64}, matrix_length::Csize_t)::qrl_status
+end
+
+# Writes the final state for one sample, two doubles an amplitude. Qubit q is bit q of the index.
+# For photonic modes the index is row-major in the photon numbers, mode 0 slowest.
+function qrl_circuit_state(circuit, params, params_length, inputs, inputs_length, state,
+    state_length)
+    @ccall library.qrl_circuit_state(circuit::Ptr{qrl_circuit}, params::Ptr{Float64},
+        params_length::Csize_t, inputs::Ptr{Float64}, inputs_length::Csize_t, state::Ptr{Float64},
+        state_length::Csize_t)::qrl_status
+end
+
+# Writes each observable's expectation for each of `batch` samples. A truncated photonic state is
+# not renormalised.
+function qrl_circuit_expectation(circuit, params, params_length, batch, inputs, inputs_length,
+    outputs, outputs_length)
+    @ccall library.qrl_circuit_expectation(circuit::Ptr{qrl_circuit}, params::Ptr{Float64},
+        params_length::Csize_t, batch::Csize_t, inputs::Ptr{Float64}, inputs_length::Csize_t,
+        outputs::Ptr{Float64}, outputs_length::Csize_t)::qrl_status
+end
+
+# Writes each sample's squared norm: the share kept below the cutoff, or 1 for qubits. It never
+# fails on `max_leak`.
+function qrl_circuit_norm(circuit, params, params_length, batch, inputs, inputs_length, norms,
+    norms_length)
+    @ccall library.qrl_circuit_norm(circuit::Ptr{qrl_circuit}, params::Ptr{Float64},
+        params_length::Csize_t, batch::Csize_t, inputs::Ptr{Float64}, inputs_length::Csize_t,
+        norms::Ptr{Float64}, norms_length::Csize_t)::qrl_status
+end
+
+# Differentiates the sum of weights * outputs over a batch. NULL `weights` mean 1. Each of
+# `outputs`, `d_params` and `d_inputs` may be NULL, with length 0, to skip it. `d_params` is summed
+# over the batch when it has one row, and is per sample when it has `batch` rows.
+function qrl_circuit_gradient(circuit, params, params_length, batch, inputs, inputs_length, weights,
+    weights_length, outputs, outputs_length, d_params, d_params_length, d_inputs, d_inputs_length)
+    @ccall library.qrl_circuit_gradient(circuit::Ptr{qrl_circuit}, params::Ptr{Float64},
+        params_length::Csize_t, batch::Csize_t, inputs::Ptr{Float64}, inputs_length::Csize_t,
+        weights::Ptr{Float64}, weights_length::Csize_t, outputs::Ptr{Float64},
+        outputs_length::Csize_t, d_params::Ptr{Float64}, d_params_length::Csize_t,
+        d_inputs::Ptr{Float64}, d_inputs_length::Csize_t)::qrl_status
+end
+
+# Draws the circuit as text.
+function qrl_circuit_draw(circuit, text)
+    @ccall library.qrl_circuit_draw(circuit::Ptr{qrl_circuit}, text::Ptr{Ptr{Cchar}})::qrl_status
+end
+
+# Writes the circuit as a JSON document.
+function qrl_circuit_to_json(circuit, text)
+    @ccall library.qrl_circuit_to_json(circuit::Ptr{qrl_circuit}, text::Ptr{Ptr{Cchar}})::qrl_status
+end
+
+# Reads a document from qrl_circuit_to_json().
+function qrl_circuit_from_json(text, text_length, circuit)
+    @ccall library.qrl_circuit_from_json(text::Cstring, text_length::Csize_t,
+        circuit::Ptr{Ptr{qrl_circuit}})::qrl_status
+end
+
+# Which episodes count as failures.
+const QRL_FAILURE_EARLY_END = 0
+const QRL_FAILURE_TIME_LIMIT = 1
+const QRL_FAILURE_NEVER = 2
+const qrl_failure = (; early_end = 0, time_limit = 1, never = 2)
+
+# The arrays that a reset or step callback works on. Each has `count` rows, one an episode. They
+# belong to the library and last for the call.
+mutable struct qrl_env_batch <: Sized
+    size::UInt32
+    count::UInt32
+    slots::Ptr{UInt32}
+    seeds::Ptr{UInt64}
+    starts::Ptr{Float64}
+    actions::Ptr{Int32}
+    states::Ptr{Float64}
+    observations::Ptr{Float64}
+    rewards::Ptr{Float64}
+    regrets::Ptr{Float64}
+    terminated::Ptr{UInt8}
+    truncated::Ptr{UInt8}
+    qrl_env_batch() = new()
+end
+
+# Resets or steps a batch. A non-zero return fails the running call with QRL_ERROR_CALLBACK.
+const qrl_env_fn = Ptr{Cvoid}
+
+# Releases what `user` points to.
+const qrl_destroy_fn = Ptr{Cvoid}
+
+# An environment of the caller's own.
+mutable struct qrl_env_options <: Sized
+    size::UInt32
+    observation_size::UInt32
+    actions::UInt32
+    state_size::UInt32
+    start_size::UInt32
+    max_steps::UInt32
+    max_batch::UInt32
+    thread_safe::Int32
+    failure::Int32
+    bandit::Int32
+    target_return::Float64
+    name::Cstring
+    scale::Ptr{Float64}
+    start_names::Ptr{Ptr{Cchar}}
+    start_ranges::Ptr{Float64}
+    reset::qrl_env_fn
+    step::qrl_env_fn
+    destroy::qrl_destroy_fn
+    user::Ptr{Cvoid}
+    qrl_env_options() = new()
+end
+meanings(::qrl_env_options) = (; thread_safe = Bool, failure = qrl_failure, bandit = Bool)
+
+# What an environment is. Its pointers last as long as the handle.
+mutable struct qrl_env_info <: Sized
+    size::UInt32
+    observation_size::UInt32
+    actions::UInt32
+    start_size::UInt32
+    max_steps::UInt32
+    max_batch::UInt32
+    failure::Int32
+    bandit::Int32
+    target_return::Float64
+    noise::Float64
+    name::Cstring
+    scale::Ptr{Float64}
+    start_names::Ptr{Ptr{Cchar}}
+    start_ranges::Ptr{Float64}
+    qrl_env_info() = new()
+end
+meanings(::qrl_env_info) = (; failure = qrl_failure, bandit = Bool)
+
+# Makes a built-in environment with Gymnasium's dynamics. "CartPole-v0" and "CartPole-v1" have the
+# start values cart_position, cart_velocity, pole_angle and pole_velocity. "Acrobot-v1" has angle1,
+# angle2, velocity1 and velocity2.
+function qrl_env_create(name, env)
+    @ccall library.qrl_env_create(name::Cstring, env::Ptr{Ptr{qrl_env}})::qrl_status
+end
+
+# Makes a bandit from a table of payout probabilities, a row a context. An episode shows a uniformly
+# drawn one-hot context, and its one pull pays +1 or -1.
+function qrl_env_create_bandit(contexts, arms, payouts, payouts_length, env)
+    @ccall library.qrl_env_create_bandit(contexts::UInt32, arms::UInt32, payouts::Ptr{Float64},
+        payouts_length::Csize_t, env::Ptr{Ptr{qrl_env}})::qrl_status
+end
+
+# Fills `options` with the defaults.
+function qrl_env_options_init(options, size)
+    @ccall library.qrl_env_options_init(options::Ptr{qrl_env_options}, size::Csize_t)::qrl_status
+end
+
+# Makes an environment from callbacks.
+function qrl_env_create_custom(options, env)
+    @ccall library.qrl_env_create_custom(options::Ptr{qrl_env_options},
+        env::Ptr{Ptr{qrl_env}})::qrl_status
+end
+
+# Frees a handle. A trainer that uses the environment keeps it alive.
+function qrl_env_free(env)
+    @ccall library.qrl_env_free(env::Ptr{qrl_env})::Cvoid
+end
+
+# Describes an environment.
+function qrl_env_get_info(env, info, size)
+    @ccall library.qrl_env_get_info(env::Ptr{qrl_env}, info::Ptr{qrl_env_info},
+        size::Csize_t)::qrl_status
+end
+
+# Adds Gaussian noise to every observation, leaving the true state alone. `noise` is the standard
+# deviation in units of the environment's scale, at least 0. The default is 0.
+function qrl_env_set_noise(env, noise)
+    @ccall library.qrl_env_set_noise(env::Ptr{qrl_env}, noise::Float64)::qrl_status
+end
+
+# Sets the range from which one start value is drawn, in the environment's own units.
+function qrl_env_set_start(env, name, low, high)
+    @ccall library.qrl_env_set_start(env::Ptr{qrl_env}, name::Cstring, low::Float64,
+        high::Float64)::qrl_status
+end
+
+# Starts `batch` episodes for qrl_env_step() to drive, and writes their first observations.
+# Evaluation and training on the environment end them.
+function qrl_env_reset(env, seed, batch, observations, observations_length)
+    @ccall library.qrl_env_reset(env::Ptr{qrl_env}, seed::UInt64, batch::Csize_t,
+        observations::Ptr{Float64}, observations_length::Csize_t)::qrl_status
+end
+
+# Advances the episodes from qrl_env_reset(). `actions`, `rewards`, `terminated` and `truncated`
+# have `batch` elements. Nothing resets by itself: an episode that has ended keeps its last
+# observation and flags and earns 0, and it is an error to step once all have ended.
+function qrl_env_step(env, batch, actions, observations, observations_length, rewards, terminated,
+    truncated)
+    @ccall library.qrl_env_step(env::Ptr{qrl_env}, batch::Csize_t, actions::Ptr{Int32},
+        observations::Ptr{Float64}, observations_length::Csize_t, rewards::Ptr{Float64},
+        terminated::Ptr{UInt8}, truncated::Ptr{UInt8})::qrl_status
+end
+
+# How a circuit's measurements become action probabilities.
+const QRL_HEAD_AUTO = 0
+const QRL_HEAD_BORN = 1
+const QRL_HEAD_SOFTMAX = 2
+const QRL_HEAD_PROPORTIONAL = 3
+const qrl_head = (; auto = 0, born = 1, softmax = 2, proportional = 3)
+
+# Which Lipschitz bound to give.
+const QRL_BOUND_TIGHT = 0
+const QRL_BOUND_PAPER = 1
+const qrl_bound = (; tight = 0, paper = 1)
+
+# How to make a policy from a circuit.
+mutable struct qrl_policy_options <: Sized
+    size::UInt32
+    actions::UInt32
+    head::Int32
+    reserved::Int32
+    seed::UInt64
+    scale::Ptr{Float64}
+    scale_length::UInt64
+    params::Ptr{Float64}
+    params_length::UInt64
+    outcome_map::Ptr{Int32}
+    outcome_map_length::UInt64
+    qrl_policy_options() = new()
+end
+meanings(::qrl_policy_options) = (; head = qrl_head)
+
+# How to make a ready policy for an environment.
+mutable struct qrl_ansatz_options <: Sized
+    size::UInt32
+    layers::UInt32
+    wires::UInt32
+    cutoff::UInt32
+    head::Int32
+    precision::Int32
+    seed::UInt64
+    max_leak::Float64
+    qrl_ansatz_options() = new()
+end
+meanings(::qrl_ansatz_options) = (; head = qrl_head, precision = qrl_precision)
+
+# What a policy is. Its pointer lasts as long as the handle.
+mutable struct qrl_policy_info <: Sized
+    size::UInt32
+    observation_size::UInt32
+    actions::UInt32
+    params::UInt32
+    head::Int32
+    realtime::Int32
+    scale::Ptr{Float64}
+    qrl_policy_info() = new()
+end
+meanings(::qrl_policy_info) = (; head = qrl_head, realtime = Bool)
+
+# Fills `options` with the defaults.
+function qrl_policy_options_init(options, size)
+    @ccall library.qrl_policy_options_init(options::Ptr{qrl_policy_options},
+        size::Csize_t)::qrl_status
+end
+
+# Makes a policy from a copy of `circuit`. `options` may be NULL.
+function qrl_policy_create(circuit, options, policy)
+    @ccall library.qrl_policy_create(circuit::Ptr{qrl_circuit}, options::Ptr{qrl_policy_options},
+        policy::Ptr{Ptr{qrl_policy}})::qrl_status
+end
+
+# Fills `options` with the defaults.
+function qrl_ansatz_options_init(options, size)
+    @ccall library.qrl_ansatz_options_init(options::Ptr{qrl_ansatz_options},
+        size::Csize_t)::qrl_status
+end
+
+# Makes the RegQPG ansatz with the scale of `env` and a head that suits it. `options` may be NULL.
+function qrl_policy_create_for_env(env, options, policy)
+    @ccall library.qrl_policy_create_for_env(env::Ptr{qrl_env}, options::Ptr{qrl_ansatz_options},
+        policy::Ptr{Ptr{qrl_policy}})::qrl_status
+end
+
+# Makes standard photonic layers with the scale of `env` and a mode for each action, of which there
+# may be QRL_MAX_PHOTONIC_ACTIONS. `options` may be NULL.
+function qrl_policy_create_photonic(env, options, policy)
+    @ccall library.qrl_policy_create_photonic(env::Ptr{qrl_env}, options::Ptr{qrl_ansatz_options},
+        policy::Ptr{Ptr{qrl_policy}})::qrl_status
+end
+
+# Makes an independent copy, cheaply: the compiled circuit is shared.
+function qrl_policy_clone(policy, copy)
+    @ccall library.qrl_policy_clone(policy::Ptr{qrl_policy}, copy::Ptr{Ptr{qrl_policy}})::qrl_status
+end
+
+# Frees a handle. A trainer that uses the policy keeps it alive.
+function qrl_policy_free(policy)
+    @ccall library.qrl_policy_free(policy::Ptr{qrl_policy})::Cvoid
+end
+
+# Describes a policy.
+function qrl_policy_get_info(policy, info, size)
+    @ccall library.qrl_policy_get_info(policy::Ptr{qrl_policy}, info::Ptr{qrl_policy_info},
+        size::Csize_t)::qrl_status
+end
+
+# Gives out a copy of the policy's circuit.
+function qrl_policy_get_circuit(policy, circuit)
+    @ccall library.qrl_policy_get_circuit(policy::Ptr{qrl_policy},
+        circuit::Ptr{Ptr{qrl_circuit}})::qrl_status
+end
+
+# Writes the parameters.
+function qrl_policy_get_params(policy, params, params_length)
+    @ccall library.qrl_policy_get_params(policy::Ptr{qrl_policy}, params::Ptr{Float64},
+        params_length::Csize_t)::qrl_status
+end
+
+# Replaces the parameters.
+function qrl_policy_set_params(policy, params, params_length)
+    @ccall library.qrl_policy_set_params(policy::Ptr{qrl_policy}, params::Ptr{Float64},
+        params_length::Csize_t)::qrl_status
+end
+
+# Restarts the stream from which qrl_policy_act() samples.
+function qrl_policy_set_seed(policy, seed)
+    @ccall library.qrl_policy_set_seed(policy::Ptr{qrl_policy}, seed::UInt64)::qrl_status
+end
+
+# Lets large batches and registers use up to `threads` threads, the caller's included.
+function qrl_policy_set_threads(policy, threads)
+    @ccall library.qrl_policy_set_threads(policy::Ptr{qrl_policy}, threads::UInt32)::qrl_status
+end
+
+# Picks an action for an observation in the environment's own units: the most probable one if
+# `greedy` is 1 (the lowest at a tie), and a sampled one if it is 0. On failure, as for a NaN or
+# infinite observation, `action` becomes -1.
+function qrl_policy_act(policy, observation, observation_length, greedy, action)
+    @ccall library.qrl_policy_act(policy::Ptr{qrl_policy}, observation::Ptr{Float64},
+        observation_length::Csize_t, greedy::Int32, action::Ptr{Int32})::qrl_status
+end
+
+# Writes the action probabilities for each of `batch` observations.
+function qrl_policy_probabilities(policy, batch, observations, observations_length, probabilities,
+    probabilities_length)
+    @ccall library.qrl_policy_probabilities(policy::Ptr{qrl_policy}, batch::Csize_t,
+        observations::Ptr{Float64}, observations_length::Csize_t, probabilities::Ptr{Float64},
+        probabilities_length::Csize_t)::qrl_status
+end
+
+# Differentiates the sum of weights * probabilities over a batch. `d_params` is summed over the
+# batch, and `d_observations` is in the environment's own units. Each may be NULL, with length 0.
+function qrl_policy_gradient(policy, batch, observations, observations_length, weights,
+    weights_length, d_params, d_params_length, d_observations, d_observations_length)
+    @ccall library.qrl_policy_gradient(policy::Ptr{qrl_policy}, batch::Csize_t,
+        observations::Ptr{Float64}, observations_length::Csize_t, weights::Ptr{Float64},
+        weights_length::Csize_t, d_params::Ptr{Float64}, d_params_length::Csize_t,
+        d_observations::Ptr{Float64}, d_observations_length::Csize_t)::qrl_status
+end
+
+# Bounds the Euclidean change of the probability vector for a unit change of the scaled observation.
+# `kind` is a qrl_bound.
+function qrl_policy_lipschitz(policy, kind, bound)
+    @ccall library.qrl_policy_lipschitz(policy::Ptr{qrl_policy}, kind::Int32,
+        bound::Ptr{Float64})::qrl_status
+end
+
+# Writes one radius an input, in the environment's own units: no joint change strictly inside them
+# alters the greedy action. They are rounded down, 0 at a tie, and infinite for an input that the
+# circuit does not use. This certifies one decision, not the closed loop.
+function qrl_policy_certified_radius(policy, observation, observation_length, radii, radii_length)
+    @ccall library.qrl_policy_certified_radius(policy::Ptr{qrl_policy}, observation::Ptr{Float64},
+        observation_length::Csize_t, radii::Ptr{Float64}, radii_length::Csize_t)::qrl_status
+end
+
+# Saves a model file atomically: on failure, a file already at `path` stays whole.
+function qrl_policy_save(policy, path)
+    @ccall library.qrl_policy_save(policy::Ptr{qrl_policy}, path::Cstring)::qrl_status
+end
+
+# Loads a model file. The stream of sampled actions starts from seed 0.
+function qrl_policy_load(path, policy)
+    @ccall library.qrl_policy_load(path::Cstring, policy::Ptr{Ptr{qrl_policy}})::qrl_status
+end
+
+# Writes the model file's text.
+function qrl_policy_to_json(policy, text)
+    @ccall library.qrl_policy_to_json(policy::Ptr{qrl_policy}, text::Ptr{Ptr{Cchar}})::qrl_status
+end
+
+# Reads a model file's text.
+function qrl_policy_from_json(text, text_length, policy)
+    @ccall library.qrl_policy_from_json(text::Cstring, text_length::Csize_t,
+        policy::Ptr{Ptr{qrl_policy}})::qrl_status
+end
+
+# Writes a qubit policy as OpenQASM 3, with raw observations as the inputs s0, s1, ...
+function qrl_policy_to_qasm(policy, text)
+    @ccall library.qrl_policy_to_qasm(policy::Ptr{qrl_policy}, text::Ptr{Ptr{Cchar}})::qrl_status
+end
+
+# Writes a qubit policy as one C99 file that needs only math.h and defines NAME_act() and
+# NAME_probabilities(). `name` is a C identifier, and `precision` a qrl_precision that picks double
+# or float.
+function qrl_policy_to_c(policy, name, precision, text)
+    @ccall library.qrl_policy_to_c(policy::Ptr{qrl_policy}, name::Cstring, precision::Int32,
+        text::Ptr{Ptr{Cchar}})::qrl_status
+end
+
+# How to evaluate a policy.
+mutable struct qrl_evaluate_options <: Sized
+    size::UInt32
+    episodes::UInt32
+    greedy::Int32
+    threads::UInt32
+    seed::UInt64
+    qrl_evaluate_options() = new()
+end
+meanings(::qrl_evaluate_options) = (; greedy = Bool)
+
+# The summary of an evaluation.
+mutable struct qrl_evaluation <: Sized
+    size::UInt32
+    failures::UInt32
+    mean_return::Float64
+    attraction_rate::Float64
+    mean_regret::Float64
+    qrl_evaluation() = new()
+end
+
+# Fills `options` with the defaults.
+function qrl_evaluate_options_init(options, size)
+    @ccall library.qrl_evaluate_options_init(options::Ptr{qrl_evaluate_options},
+        size::Csize_t)::qrl_status
+end
+
+# Runs episodes without learning. `options` may be NULL. `returns` and `lengths` get one element an
+# episode; each may be NULL, with length 0.
+function qrl_evaluate(policy, env, options, returns, returns_length, lengths, lengths_length,
+    evaluation, size)
+    @ccall library.qrl_evaluate(policy::Ptr{qrl_policy}, env::Ptr{qrl_env},
+        options::Ptr{qrl_evaluate_options}, returns::Ptr{Float64}, returns_length::Csize_t,
+        lengths::Ptr{UInt32}, lengths_length::Csize_t, evaluation::Ptr{qrl_evaluation},
+        size::Csize_t)::qrl_status
+end
+
+# A named set of trainer options.
+const QRL_ALGORITHM_AUTO = 0
+const QRL_ALGORITHM_NATURAL = 1
+const QRL_ALGORITHM_REGQPG = 2
+const QRL_ALGORITHM_BANDIT = 3
+const qrl_algorithm = (; auto = 0, natural = 1, regqpg = 2, bandit = 3)
+
+# What an update minimises, beside the penalties.
+const QRL_LOSS_PAPER = 0
+const QRL_LOSS_ADVANTAGE = 1
+const QRL_LOSS_REPLAY = 2
+const qrl_loss = (; paper = 0, advantage = 1, replay = 2)
+
+# How a gradient becomes a step.
+const QRL_OPTIMIZER_ADAM = 0
+const QRL_OPTIMIZER_AMSGRAD = 1
+const QRL_OPTIMIZER_NATURAL = 2
+const qrl_optimizer = (; adam = 0, amsgrad = 1, natural = 2)
+
+# How training episodes pick their actions.
+const QRL_EXPLORATION_SAMPLE = 0
+const QRL_EXPLORATION_EPSILON_GREEDY = 1
+const qrl_exploration = (; sample = 0, epsilon_greedy = 1)
+
+# How to train. Where three defaults are given, they are for natural / regqpg / bandit.
+mutable struct qrl_trainer_options <: Sized
+    size::UInt32
+    algorithm::Int32
+    loss::Int32
+    optimizer::Int32
+    exploration::Int32
+    batch_episodes::UInt32
+    validate_every::UInt32
+    validation_episodes::UInt32
+    validate_greedy::Int32
+    keep_best::Int32
+    threads::UInt32
+    reserved::Int32
+    seed::UInt64
+    max_episodes::UInt64
+    max_failures::UInt64
+    target_return::Float64
+    learning_rate::Float64
+    gamma::Float64
+    gae_lambda::Float64
+    lipschitz::Float64
+    epsilon::Float64
+    optimism::Float64
+    leak_penalty::Float64
+    lipschitz_weights::Ptr{Float64}
+    lipschitz_weights_length::UInt64
+    curriculum::Ptr{Float64}
+    curriculum_length::UInt64
+    validation_env::Ptr{qrl_env}
+    qrl_trainer_options() = new()
+end
+meanings(::qrl_trainer_options) = (; algorithm = qrl_algorithm, loss = qrl_loss,
+    optimizer = qrl_optimizer, exploration = qrl_exploration, validate_greedy = Bool,
+    keep_best = Bool)
+
+# Episodes that the caller recorded, one after another.
+mutable struct qrl_episodes <: Sized
+    size::UInt32
+    count::UInt32
+    steps::UInt64
+    lengths::Ptr{UInt32}
+    observations::Ptr{Float64}
+    observations_length::UInt64
+    actions::Ptr{Int32}
+    rewards::Ptr{Float64}
+    terminated::Ptr{UInt8}
+    truncated::Ptr{UInt8}
+    final_observations::Ptr{Float64}
+    final_observations_length::UInt64
+    qrl_episodes() = new()
+end
+
+# Where training stands.
+mutable struct qrl_progress <: Sized
+    size::UInt32
+    solved::Int32
+    finished::Int32
+    stages::UInt32
+    updates::UInt64
+    episodes::UInt64
+    failures::UInt64
+    steps::UInt64
+    validation_episodes::UInt64
+    validation_failures::UInt64
+    mean_return::Float64
+    validation_return::Float64
+    regret::Float64
+    qrl_progress() = new()
+end
+meanings(::qrl_progress) = (; solved = Bool, finished = Bool)
+
+# A column of the history, which has one row an update.
+const QRL_SERIES_MEAN_RETURN = 0
+const QRL_SERIES_VALIDATION_RETURN = 1
+const QRL_SERIES_EPISODES = 2
+const QRL_SERIES_FAILURES = 3
+const QRL_SERIES_REGRET = 4
+const qrl_series = (; mean_return = 0, validation_return = 1, episodes = 2, failures = 3,
+    regret = 4)
+
+# The moment at which a curriculum range was passed.
+mutable struct qrl_stage <: Sized
+    size::UInt32
+    index::UInt32
+    episodes::UInt64
+    failures::UInt64
+    qrl_stage() = new()
+end
+
+# Fills `options` with the defaults of a qrl_algorithm for this policy and environment. `env` may be
+# NULL, as for qrl_trainer_create().
+function qrl_trainer_options_init(policy, env, algorithm, options, size)
+    @ccall library.qrl_trainer_options_init(policy::Ptr{qrl_policy}, env::Ptr{qrl_env},
+        algorithm::Int32, options::Ptr{qrl_trainer_options}, size::Csize_t)::qrl_status
+end
+
+# Points `options` at a curriculum and gives them its schedule, which the caller may then change:
+# validation before every update, 10,000 episodes and 1,000 failures. Each of up to 1,024 ranges is
+# a (low, high) pair for every start value of the environment, as in qrl_env_info. `curriculum` must
+# last until qrl_trainer_create().
+function qrl_trainer_options_set_curriculum(options, curriculum, curriculum_length)
+    @ccall library.qrl_trainer_options_set_curriculum(options::Ptr{qrl_trainer_options},
+        curriculum::Ptr{Float64}, curriculum_length::Csize_t)::qrl_status
+end
+
+# Makes a trainer that trains `policy` in place, and retains it and the environments. `options` may
+# be NULL. `env` may be NULL for a host that only calls qrl_trainer_update().
+function qrl_trainer_create(policy, env, options, trainer)
+    @ccall library.qrl_trainer_create(policy::Ptr{qrl_policy}, env::Ptr{qrl_env},
+        options::Ptr{qrl_trainer_options}, trainer::Ptr{Ptr{qrl_trainer}})::qrl_status
+end
+
+# Frees a trainer.
+function qrl_trainer_free(trainer)
+    @ccall library.qrl_trainer_free(trainer::Ptr{qrl_trainer})::Cvoid
+end
+
+# Validates if that is due, then collects a batch and makes one update. The call whose validation
+# solves the task makes no update. Stop when `progress->finished`; further calls go on training.
+# `progress` may be NULL.
+function qrl_trainer_step(trainer, progress, size)
+    @ccall library.qrl_trainer_step(trainer::Ptr{qrl_trainer}, progress::Ptr{qrl_progress},
+        size::Csize_t)::qrl_status
+end
+
+# Steps until training is finished. On failure, the updates made so far stay. `progress` may be
+# NULL.
+function qrl_trainer_train(trainer, progress, size)
+    @ccall library.qrl_trainer_train(trainer::Ptr{qrl_trainer}, progress::Ptr{qrl_progress},
+        size::Csize_t)::qrl_status
+end
+
+# Empties `episodes`.
+function qrl_episodes_init(episodes, size)
+    @ccall library.qrl_episodes_init(episodes::Ptr{qrl_episodes}, size::Csize_t)::qrl_status
+end
+
+# Makes one update from recorded episodes, and runs no environment. `progress` may be NULL.
+function qrl_trainer_update(trainer, episodes, progress, size)
+    @ccall library.qrl_trainer_update(trainer::Ptr{qrl_trainer}, episodes::Ptr{qrl_episodes},
+        progress::Ptr{qrl_progress}, size::Csize_t)::qrl_status
+end
+
+# Replaces `max_episodes` and `max_failures`, so that a run that used them up can go on.
+function qrl_trainer_set_budget(trainer, max_episodes, max_failures)
+    @ccall library.qrl_trainer_set_budget(trainer::Ptr{qrl_trainer}, max_episodes::UInt64,
+        max_failures::UInt64)::qrl_status
+end
+
+# Writes the options in force. Their pointers last as long as the trainer.
+function qrl_trainer_get_options(trainer, options, size)
+    @ccall library.qrl_trainer_get_options(trainer::Ptr{qrl_trainer},
+        options::Ptr{qrl_trainer_options}, size::Csize_t)::qrl_status
+end
+
+# Tells where training stands.
+function qrl_trainer_get_progress(trainer, progress, size)
+    @ccall library.qrl_trainer_get_progress(trainer::Ptr{qrl_trainer}, progress::Ptr{qrl_progress},
+        size::Csize_t)::qrl_status
+end
+
+# Writes one qrl_series, with one value for each update so far.
+function qrl_trainer_get_history(trainer, series, values, values_length)
+    @ccall library.qrl_trainer_get_history(trainer::Ptr{qrl_trainer}, series::Int32,
+        values::Ptr{Float64}, values_length::Csize_t)::qrl_status
+end
+
+# Describes a passed curriculum range, and gives out a copy of the policy as it was then unless
+# `policy` is NULL.
+function qrl_trainer_get_stage(trainer, index, policy, stage, size)
+    @ccall library.qrl_trainer_get_stage(trainer::Ptr{qrl_trainer}, index::UInt32,
+        policy::Ptr{Ptr{qrl_policy}}, stage::Ptr{qrl_stage}, size::Csize_t)::qrl_status
+end
+
+# Gives out another handle to the policy in training, not a copy.
+function qrl_trainer_get_policy(trainer, policy)
+    @ccall library.qrl_trainer_get_policy(trainer::Ptr{qrl_trainer},
+        policy::Ptr{Ptr{qrl_policy}})::qrl_status
+end
+
+# Saves a checkpoint atomically: the policy, options, optimiser, random streams, history and
+# curriculum stage.
+function qrl_trainer_save(trainer, path)
+    @ccall library.qrl_trainer_save(trainer::Ptr{qrl_trainer}, path::Cstring)::qrl_status
+end
+
+# Resumes from a checkpoint. Each environment must match the one that was saved, in its noise and
+# start ranges too, and is NULL if the trainer had none.
+function qrl_trainer_load(path, env, validation_env, trainer)
+    @ccall library.qrl_trainer_load(path::Cstring, env::Ptr{qrl_env}, validation_env::Ptr{qrl_env},
+        trainer::Ptr{Ptr{qrl_trainer}})::qrl_status
+end
+
+# Writes the checkpoint's text.
+function qrl_trainer_to_json(trainer, text)
+    @ccall library.qrl_trainer_to_json(trainer::Ptr{qrl_trainer}, text::Ptr{Ptr{Cchar}})::qrl_status
+end
+
+# Resumes from a checkpoint's text, as qrl_trainer_load() does from a file.
+function qrl_trainer_from_json(text, text_length, env, validation_env, trainer)
+    @ccall library.qrl_trainer_from_json(text::Cstring, text_length::Csize_t, env::Ptr{qrl_env},
+        validation_env::Ptr{qrl_env}, trainer::Ptr{Ptr{qrl_trainer}})::qrl_status
+end

@@ -1,0 +1,630 @@
+"""The C API through ctypes, name for name.
+
+Generated from include/qrl.h by `make bindings`. Do not edit.
+"""
+# fmt: off
+
+import ctypes as c
+
+from ._library import Struct, declare
+
+VERSION = "1.0.0"
+
+# The version of this header. qrl_version() gives that of the library.
+QRL_VERSION_MAJOR = 1
+QRL_VERSION_MINOR = 0
+QRL_VERSION_PATCH = 0
+qrl_version_number = {"major": 1, "minor": 0, "patch": 0}
+
+# Sizes past which input is refused with QRL_ERROR_LIMIT.
+QRL_MAX_QUBITS = 30
+QRL_MAX_MODES = 30
+QRL_MAX_CUTOFF = 1024
+QRL_MAX_GATES = 1000000
+QRL_MAX_TERMS = 4000000
+QRL_MAX_PARAMS = 1000000
+QRL_MAX_INPUTS = 65536
+QRL_MAX_OUTPUTS = 1024
+QRL_MAX_ACTIONS = 1024
+QRL_MAX_PHOTONIC_ACTIONS = 8
+QRL_MAX_MATRIX_WIRES = 6
+QRL_MAX_THREADS = 256
+QRL_MAX_FILE_BYTES = 67108864
+QRL_MAX_FILE_NESTING = 16
+qrl_limit = {"qubits": 30, "modes": 30, "cutoff": 1024, "gates": 1000000, "terms": 4000000,
+    "params": 1000000, "inputs": 65536, "outputs": 1024, "actions": 1024, "photonic_actions": 8,
+    "matrix_wires": 6, "threads": 256, "file_bytes": 67108864, "file_nesting": 16}
+
+# One of qrl_status_code.
+qrl_status = c.c_int32
+
+# What a call returns. The values are permanent.
+QRL_OK = 0
+QRL_ERROR_ARGUMENT = 1
+QRL_ERROR_MEMORY = 2
+QRL_ERROR_IO = 3
+QRL_ERROR_FORMAT = 4
+QRL_ERROR_LIMIT = 5
+QRL_ERROR_UNSUPPORTED = 6
+QRL_ERROR_CALLBACK = 7
+QRL_ERROR_NUMERIC = 8
+QRL_ERROR_LEAK = 9
+QRL_ERROR_INTERRUPTED = 10
+qrl_status_code = {"ok": 0, "error_argument": 1, "error_memory": 2, "error_io": 3,
+    "error_format": 4, "error_limit": 5, "error_unsupported": 6, "error_callback": 7,
+    "error_numeric": 8, "error_leak": 9, "error_interrupted": 10}
+
+# A function from (parameters, inputs) to the expectations of its observables.
+class qrl_circuit(c.Structure):
+    pass
+
+# A circuit, its parameters, an observation scale, and a head that gives action probabilities.
+class qrl_policy(c.Structure):
+    pass
+
+# Batched reset and step functions, with observation noise and start ranges.
+class qrl_env(c.Structure):
+    pass
+
+# The loop that validates a policy, collects episodes and updates it.
+class qrl_trainer(c.Structure):
+    pass
+
+# The library's version, as "major.minor.patch".
+qrl_version = declare("qrl_version", c.c_char_p)
+
+# The message of this thread's last failed call. It is valid until the next one fails.
+qrl_last_error = declare("qrl_last_error", c.c_char_p)
+
+# A short description of a status, such as "out of memory".
+qrl_status_text = declare("qrl_status_text", c.c_char_p, qrl_status)
+
+# Frees text that the library gave out.
+qrl_text_free = declare("qrl_text_free", None, c.c_char_p)
+
+# Returns non-zero to stop the running call.
+qrl_interrupt_fn = c.CFUNCTYPE(c.c_int32, c.c_void_p)
+
+# Sets the calling thread's interrupt hook; NULL removes it. Evaluation and training call the hook
+# on this thread about every 50 ms, and fail with QRL_ERROR_INTERRUPTED when it asks to stop.
+qrl_set_interrupt = declare("qrl_set_interrupt", None, qrl_interrupt_fn, c.c_void_p)
+
+# The simulator that runs a circuit.
+QRL_ENGINE_AUTO = 0
+QRL_ENGINE_LANES = 1
+QRL_ENGINE_DENSE = 2
+QRL_ENGINE_FOCK = 3
+qrl_engine = {"auto": 0, "lanes": 1, "dense": 2, "fock": 3}
+
+# The arithmetic inside the simulator. The API always takes and gives doubles.
+QRL_PRECISION_FLOAT64 = 0
+QRL_PRECISION_FLOAT32 = 1
+qrl_precision = {"float64": 0, "float32": 1}
+
+# How to make a circuit. Set either `qubits` or `modes`.
+class qrl_circuit_options(Struct):
+    _fields_ = (("size", c.c_uint32), ("qubits", c.c_uint32), ("modes", c.c_uint32),
+        ("cutoff", c.c_uint32), ("params", c.c_uint32), ("inputs", c.c_uint32),
+        ("engine", c.c_int32), ("precision", c.c_int32), ("max_leak", c.c_double))
+    _enums_ = {"engine": qrl_engine, "precision": qrl_precision}
+
+# Stands for "no parameter" or "no input" in a term.
+QRL_NONE = -1
+qrl_index = {"none": -1}
+
+# coefficient * params[param] * inputs[input]. Its layout is permanent.
+class qrl_term(Struct):
+    _fields_ = (("coefficient", c.c_double), ("param", c.c_int32), ("input", c.c_int32))
+
+# A gate's argument: a constant plus a sum of terms. Its layout is permanent.
+class qrl_angle(Struct):
+    _fields_ = (("constant", c.c_double), ("terms", c.POINTER(qrl_term)),
+        ("terms_length", c.c_uint64))
+
+# What a circuit is.
+class qrl_circuit_info(Struct):
+    _fields_ = (("size", c.c_uint32), ("qubits", c.c_uint32), ("modes", c.c_uint32),
+        ("cutoff", c.c_uint32), ("params", c.c_uint32), ("inputs", c.c_uint32),
+        ("outputs", c.c_uint32), ("gates", c.c_uint32), ("engine", c.c_int32),
+        ("precision", c.c_int32), ("amplitudes", c.c_uint64), ("max_leak", c.c_double))
+    _enums_ = {"engine": qrl_engine, "precision": qrl_precision}
+
+# Fills `options` with the defaults.
+qrl_circuit_options_init = declare("qrl_circuit_options_init", qrl_status,
+    c.POINTER(qrl_circuit_options), c.c_size_t)
+
+# Makes an empty circuit, which starts in |0...0> or the vacuum.
+qrl_circuit_create = declare("qrl_circuit_create", qrl_status, c.POINTER(qrl_circuit_options),
+    c.POINTER(c.POINTER(qrl_circuit)))
+
+# Makes the RegQPG ansatz, observing Z on all qubits at once. Its parameters are all the variational
+# ones, then all the scaling ones; leave `options->params` 0. `options->inputs` of 0 means one a
+# qubit. Qubit q encodes input q mod inputs, or a weighted sum of all inputs where they outnumber
+# the qubits.
+qrl_circuit_create_regqpg = declare("qrl_circuit_create_regqpg", qrl_status,
+    c.POINTER(qrl_circuit_options), c.c_uint32, c.POINTER(c.POINTER(qrl_circuit)))
+
+# Makes input displacements followed by standard photonic layers, observing each mode's photon
+# number. Leave `options->params` 0. Input i displaces mode i by 0.7 times its value; where inputs
+# outnumber the modes, a trainable sum of all inputs displaces each mode.
+qrl_circuit_create_photonic = declare("qrl_circuit_create_photonic", qrl_status,
+    c.POINTER(qrl_circuit_options), c.c_uint32, c.POINTER(c.POINTER(qrl_circuit)))
+
+# Makes an independent copy.
+qrl_circuit_clone = declare("qrl_circuit_clone", qrl_status, c.POINTER(qrl_circuit),
+    c.POINTER(c.POINTER(qrl_circuit)))
+
+# Frees a circuit.
+qrl_circuit_free = declare("qrl_circuit_free", None, c.POINTER(qrl_circuit))
+
+# Describes a circuit.
+qrl_circuit_get_info = declare("qrl_circuit_get_info", qrl_status, c.POINTER(qrl_circuit),
+    c.POINTER(qrl_circuit_info), c.c_size_t)
+
+# Lets large batches and registers use up to `threads` threads, the caller's included. The default
+# is 1. A policy made from the circuit inherits it; files do not keep it.
+qrl_circuit_set_threads = declare("qrl_circuit_set_threads", qrl_status, c.POINTER(qrl_circuit),
+    c.c_uint32)
+
+# Appends a gate by name. Controls come first in `wires`.
+#
+# Qubit gates without an angle: h x y z s sdg t tdg sx cx cy cz swap ccx. With one angle a: rx ry rz
+# rxx ryy rzz, which are exp(-i a P / 2); p, which is diag(1, exp(i a)); and crx cry crz cp.
+#
+# Photonic gates, in Strawberry Fields' conventions: displace(r, phi), squeeze(r, phi), rotate(phi),
+# kerr(kappa), beamsplitter(theta, phi) and cross_kerr(kappa).
+qrl_circuit_add = declare("qrl_circuit_add", qrl_status, c.POINTER(qrl_circuit), c.c_char_p,
+    c.c_void_p, c.c_size_t, c.POINTER(qrl_angle), c.c_size_t)
+
+# Appends a fixed unitary on k qubits. `matrix` holds 4^k complex numbers, row by row, and wires[j]
+# is bit j of its indices. It must be unitary to 1e-10.
+qrl_circuit_add_unitary = declare("qrl_circuit_add_unitary", qrl_status, c.POINTER(qrl_circuit),
+    c.c_void_p, c.c_size_t, c.c_void_p, c.c_size_t)
+
+# Appends exp(-i angle H). H is laid out as for qrl_circuit_add_unitary(), and must be Hermitian to
+# 1e-10 of its largest entry.
+qrl_circuit_add_evolution = declare("qrl_circuit_add_evolution", qrl_status, c.POINTER(qrl_circuit),
+    c.c_void_p, c.c_size_t, c.c_void_p, c.c_size_t, c.POINTER(qrl_angle))
+
+# Appends one output: the sum of coefficients[i] * products[i], where both arrays have `length`
+# elements and NULL coefficients mean 1. A product names operators on distinct wires: X, Y and Z on
+# qubits, as in "X0 Z1", and n, x and p on modes, as in "n0" (hbar is 2). "I" is the identity.
+qrl_circuit_observe = declare("qrl_circuit_observe", qrl_status, c.POINTER(qrl_circuit), c.c_void_p,
+    c.POINTER(c.c_char_p), c.c_size_t)
+
+# Appends one output: a Hermitian matrix, laid out as for qrl_circuit_add_unitary().
+qrl_circuit_observe_matrix = declare("qrl_circuit_observe_matrix", qrl_status,
+    c.POINTER(qrl_circuit), c.c_void_p, c.c_size_t, c.c_void_p, c.c_size_t)
+
+# Writes the final state for one sample, two doubles an amplitude. Qubit q is bit q of the index.
+# For photonic modes the index is row-major in the photon numbers, mode 0 slowest.
+qrl_circuit_state = declare("qrl_circuit_state", qrl_status, c.POINTER(qrl_circuit), c.c_void_p,
+    c.c_size_t, c.c_void_p, c.c_size_t, c.c_void_p, c.c_size_t)
+
+# Writes each observable's expectation for each of `batch` samples. A truncated photonic state is
+# not renormalised.
+qrl_circuit_expectation = declare("qrl_circuit_expectation", qrl_status, c.POINTER(qrl_circuit),
+    c.c_void_p, c.c_size_t, c.c_size_t, c.c_void_p, c.c_size_t, c.c_void_p, c.c_size_t)
+
+# Writes each sample's squared norm: the share kept below the cutoff, or 1 for qubits. It never
+# fails on `max_leak`.
+qrl_circuit_norm = declare("qrl_circuit_norm", qrl_status, c.POINTER(qrl_circuit), c.c_void_p,
+    c.c_size_t, c.c_size_t, c.c_void_p, c.c_size_t, c.c_void_p, c.c_size_t)
+
+# Differentiates the sum of weights * outputs over a batch. NULL `weights` mean 1. Each of
+# `outputs`, `d_params` and `d_inputs` may be NULL, with length 0, to skip it. `d_params` is summed
+# over the batch when it has one row, and is per sample when it has `batch` rows.
+qrl_circuit_gradient = declare("qrl_circuit_gradient", qrl_status, c.POINTER(qrl_circuit),
+    c.c_void_p, c.c_size_t, c.c_size_t, c.c_void_p, c.c_size_t, c.c_void_p, c.c_size_t, c.c_void_p,
+    c.c_size_t, c.c_void_p, c.c_size_t, c.c_void_p, c.c_size_t)
+
+# Draws the circuit as text.
+qrl_circuit_draw = declare("qrl_circuit_draw", qrl_status, c.POINTER(qrl_circuit),
+    c.POINTER(c.c_char_p))
+
+# Writes the circuit as a JSON document.
+qrl_circuit_to_json = declare("qrl_circuit_to_json", qrl_status, c.POINTER(qrl_circuit),
+    c.POINTER(c.c_char_p))
+
+# Reads a document from qrl_circuit_to_json().
+qrl_circuit_from_json = declare("qrl_circuit_from_json", qrl_status, c.c_char_p, c.c_size_t,
+    c.POINTER(c.POINTER(qrl_circuit)))
+
+# Which episodes count as failures.
+QRL_FAILURE_EARLY_END = 0
+QRL_FAILURE_TIME_LIMIT = 1
+QRL_FAILURE_NEVER = 2
+qrl_failure = {"early_end": 0, "time_limit": 1, "never": 2}
+
+# The arrays that a reset or step callback works on. Each has `count` rows, one an episode. They
+# belong to the library and last for the call.
+class qrl_env_batch(Struct):
+    _fields_ = (("size", c.c_uint32), ("count", c.c_uint32), ("slots", c.POINTER(c.c_uint32)),
+        ("seeds", c.POINTER(c.c_uint64)), ("starts", c.POINTER(c.c_double)),
+        ("actions", c.POINTER(c.c_int32)), ("states", c.POINTER(c.c_double)),
+        ("observations", c.POINTER(c.c_double)), ("rewards", c.POINTER(c.c_double)),
+        ("regrets", c.POINTER(c.c_double)), ("terminated", c.POINTER(c.c_uint8)),
+        ("truncated", c.POINTER(c.c_uint8)))
+
+# Resets or steps a batch. A non-zero return fails the running call with QRL_ERROR_CALLBACK.
+qrl_env_fn = c.CFUNCTYPE(c.c_int32, c.c_void_p, c.POINTER(qrl_env_batch))
+
+# Releases what `user` points to.
+qrl_destroy_fn = c.CFUNCTYPE(None, c.c_void_p)
+
+# An environment of the caller's own.
+class qrl_env_options(Struct):
+    _fields_ = (("size", c.c_uint32), ("observation_size", c.c_uint32), ("actions", c.c_uint32),
+        ("state_size", c.c_uint32), ("start_size", c.c_uint32), ("max_steps", c.c_uint32),
+        ("max_batch", c.c_uint32), ("thread_safe", c.c_int32), ("failure", c.c_int32),
+        ("bandit", c.c_int32), ("target_return", c.c_double), ("name", c.c_char_p),
+        ("scale", c.POINTER(c.c_double)), ("start_names", c.POINTER(c.c_char_p)),
+        ("start_ranges", c.POINTER(c.c_double)), ("reset", qrl_env_fn), ("step", qrl_env_fn),
+        ("destroy", qrl_destroy_fn), ("user", c.c_void_p))
+    _enums_ = {"failure": qrl_failure}
+    _flags_ = {"thread_safe", "bandit"}
+
+# What an environment is. Its pointers last as long as the handle.
+class qrl_env_info(Struct):
+    _fields_ = (("size", c.c_uint32), ("observation_size", c.c_uint32), ("actions", c.c_uint32),
+        ("start_size", c.c_uint32), ("max_steps", c.c_uint32), ("max_batch", c.c_uint32),
+        ("failure", c.c_int32), ("bandit", c.c_int32), ("target_return", c.c_double),
+        ("noise", c.c_double), ("name", c.c_char_p), ("scale", c.POINTER(c.c_double)),
+        ("start_names", c.POINTER(c.c_char_p)), ("start_ranges", c.POINTER(c.c_double)))
+    _enums_ = {"failure": qrl_failure}
+    _flags_ = {"bandit"}
+
+# Makes a built-in environment with Gymnasium's dynamics. "CartPole-v0" and "CartPole-v1" have the
+# start values cart_position, cart_velocity, pole_angle and pole_velocity. "Acrobot-v1" has angle1,
+# angle2, velocity1 and velocity2.
+qrl_env_create = declare("qrl_env_create", qrl_status, c.c_char_p, c.POINTER(c.POINTER(qrl_env)))
+
+# Makes a bandit from a table of payout probabilities, a row a context. An episode shows a uniformly
+# drawn one-hot context, and its one pull pays +1 or -1.
+qrl_env_create_bandit = declare("qrl_env_create_bandit", qrl_status, c.c_uint32, c.c_uint32,
+    c.c_void_p, c.c_size_t, c.POINTER(c.POINTER(qrl_env)))
+
+# Fills `options` with the defaults.
+qrl_env_options_init = declare("qrl_env_options_init", qrl_status, c.POINTER(qrl_env_options),
+    c.c_size_t)
+
+# Makes an environment from callbacks.
+qrl_env_create_custom = declare("qrl_env_create_custom", qrl_status, c.POINTER(qrl_env_options),
+    c.POINTER(c.POINTER(qrl_env)))
+
+# Frees a handle. A trainer that uses the environment keeps it alive.
+qrl_env_free = declare("qrl_env_free", None, c.POINTER(qrl_env))
+
+# Describes an environment.
+qrl_env_get_info = declare("qrl_env_get_info", qrl_status, c.POINTER(qrl_env),
+    c.POINTER(qrl_env_info), c.c_size_t)
+
+# Adds Gaussian noise to every observation, leaving the true state alone. `noise` is the standard
+# deviation in units of the environment's scale, at least 0. The default is 0.
+qrl_env_set_noise = declare("qrl_env_set_noise", qrl_status, c.POINTER(qrl_env), c.c_double)
+
+# Sets the range from which one start value is drawn, in the environment's own units.
+qrl_env_set_start = declare("qrl_env_set_start", qrl_status, c.POINTER(qrl_env), c.c_char_p,
+    c.c_double, c.c_double)
+
+# Starts `batch` episodes for qrl_env_step() to drive, and writes their first observations.
+# Evaluation and training on the environment end them.
+qrl_env_reset = declare("qrl_env_reset", qrl_status, c.POINTER(qrl_env), c.c_uint64, c.c_size_t,
+    c.c_void_p, c.c_size_t)
+
+# Advances the episodes from qrl_env_reset(). `actions`, `rewards`, `terminated` and `truncated`
+# have `batch` elements. Nothing resets by itself: an episode that has ended keeps its last
+# observation and flags and earns 0, and it is an error to step once all have ended.
+qrl_env_step = declare("qrl_env_step", qrl_status, c.POINTER(qrl_env), c.c_size_t, c.c_void_p,
+    c.c_void_p, c.c_size_t, c.c_void_p, c.c_void_p, c.c_void_p)
+
+# How a circuit's measurements become action probabilities.
+QRL_HEAD_AUTO = 0
+QRL_HEAD_BORN = 1
+QRL_HEAD_SOFTMAX = 2
+QRL_HEAD_PROPORTIONAL = 3
+qrl_head = {"auto": 0, "born": 1, "softmax": 2, "proportional": 3}
+
+# Which Lipschitz bound to give.
+QRL_BOUND_TIGHT = 0
+QRL_BOUND_PAPER = 1
+qrl_bound = {"tight": 0, "paper": 1}
+
+# How to make a policy from a circuit.
+class qrl_policy_options(Struct):
+    _fields_ = (("size", c.c_uint32), ("actions", c.c_uint32), ("head", c.c_int32),
+        ("reserved", c.c_int32), ("seed", c.c_uint64), ("scale", c.POINTER(c.c_double)),
+        ("scale_length", c.c_uint64), ("params", c.POINTER(c.c_double)),
+        ("params_length", c.c_uint64), ("outcome_map", c.POINTER(c.c_int32)),
+        ("outcome_map_length", c.c_uint64))
+    _enums_ = {"head": qrl_head}
+
+# How to make a ready policy for an environment.
+class qrl_ansatz_options(Struct):
+    _fields_ = (("size", c.c_uint32), ("layers", c.c_uint32), ("wires", c.c_uint32),
+        ("cutoff", c.c_uint32), ("head", c.c_int32), ("precision", c.c_int32), ("seed", c.c_uint64),
+        ("max_leak", c.c_double))
+    _enums_ = {"head": qrl_head, "precision": qrl_precision}
+
+# What a policy is. Its pointer lasts as long as the handle.
+class qrl_policy_info(Struct):
+    _fields_ = (("size", c.c_uint32), ("observation_size", c.c_uint32), ("actions", c.c_uint32),
+        ("params", c.c_uint32), ("head", c.c_int32), ("realtime", c.c_int32),
+        ("scale", c.POINTER(c.c_double)))
+    _enums_ = {"head": qrl_head}
+    _flags_ = {"realtime"}
+
+# Fills `options` with the defaults.
+qrl_policy_options_init = declare("qrl_policy_options_init", qrl_status,
+    c.POINTER(qrl_policy_options), c.c_size_t)
+
+# Makes a policy from a copy of `circuit`. `options` may be NULL.
+qrl_policy_create = declare("qrl_policy_create", qrl_status, c.POINTER(qrl_circuit),
+    c.POINTER(qrl_policy_options), c.POINTER(c.POINTER(qrl_policy)))
+
+# Fills `options` with the defaults.
+qrl_ansatz_options_init = declare("qrl_ansatz_options_init", qrl_status,
+    c.POINTER(qrl_ansatz_options), c.c_size_t)
+
+# Makes the RegQPG ansatz with the scale of `env` and a head that suits it. `options` may be NULL.
+qrl_policy_create_for_env = declare("qrl_policy_create_for_env", qrl_status, c.POINTER(qrl_env),
+    c.POINTER(qrl_ansatz_options), c.POINTER(c.POINTER(qrl_policy)))
+
+# Makes standard photonic layers with the scale of `env` and a mode for each action, of which there
+# may be QRL_MAX_PHOTONIC_ACTIONS. `options` may be NULL.
+qrl_policy_create_photonic = declare("qrl_policy_create_photonic", qrl_status, c.POINTER(qrl_env),
+    c.POINTER(qrl_ansatz_options), c.POINTER(c.POINTER(qrl_policy)))
+
+# Makes an independent copy, cheaply: the compiled circuit is shared.
+qrl_policy_clone = declare("qrl_policy_clone", qrl_status, c.POINTER(qrl_policy),
+    c.POINTER(c.POINTER(qrl_policy)))
+
+# Frees a handle. A trainer that uses the policy keeps it alive.
+qrl_policy_free = declare("qrl_policy_free", None, c.POINTER(qrl_policy))
+
+# Describes a policy.
+qrl_policy_get_info = declare("qrl_policy_get_info", qrl_status, c.POINTER(qrl_policy),
+    c.POINTER(qrl_policy_info), c.c_size_t)
+
+# Gives out a copy of the policy's circuit.
+qrl_policy_get_circuit = declare("qrl_policy_get_circuit", qrl_status, c.POINTER(qrl_policy),
+    c.POINTER(c.POINTER(qrl_circuit)))
+
+# Writes the parameters.
+qrl_policy_get_params = declare("qrl_policy_get_params", qrl_status, c.POINTER(qrl_policy),
+    c.c_void_p, c.c_size_t)
+
+# Replaces the parameters.
+qrl_policy_set_params = declare("qrl_policy_set_params", qrl_status, c.POINTER(qrl_policy),
+    c.c_void_p, c.c_size_t)
+
+# Restarts the stream from which qrl_policy_act() samples.
+qrl_policy_set_seed = declare("qrl_policy_set_seed", qrl_status, c.POINTER(qrl_policy), c.c_uint64)
+
+# Lets large batches and registers use up to `threads` threads, the caller's included.
+qrl_policy_set_threads = declare("qrl_policy_set_threads", qrl_status, c.POINTER(qrl_policy),
+    c.c_uint32)
+
+# Picks an action for an observation in the environment's own units: the most probable one if
+# `greedy` is 1 (the lowest at a tie), and a sampled one if it is 0. On failure, as for a NaN or
+# infinite observation, `action` becomes -1.
+qrl_policy_act = declare("qrl_policy_act", qrl_status, c.POINTER(qrl_policy), c.c_void_p,
+    c.c_size_t, c.c_int32, c.c_void_p)
+
+# Writes the action probabilities for each of `batch` observations.
+qrl_policy_probabilities = declare("qrl_policy_probabilities", qrl_status, c.POINTER(qrl_policy),
+    c.c_size_t, c.c_void_p, c.c_size_t, c.c_void_p, c.c_size_t)
+
+# Differentiates the sum of weights * probabilities over a batch. `d_params` is summed over the
+# batch, and `d_observations` is in the environment's own units. Each may be NULL, with length 0.
+qrl_policy_gradient = declare("qrl_policy_gradient", qrl_status, c.POINTER(qrl_policy), c.c_size_t,
+    c.c_void_p, c.c_size_t, c.c_void_p, c.c_size_t, c.c_void_p, c.c_size_t, c.c_void_p, c.c_size_t)
+
+# Bounds the Euclidean change of the probability vector for a unit change of the scaled observation.
+# `kind` is a qrl_bound.
+qrl_policy_lipschitz = declare("qrl_policy_lipschitz", qrl_status, c.POINTER(qrl_policy), c.c_int32,
+    c.c_void_p)
+
+# Writes one radius an input, in the environment's own units: no joint change strictly inside them
+# alters the greedy action. They are rounded down, 0 at a tie, and infinite for an input that the
+# circuit does not use. This certifies one decision, not the closed loop.
+qrl_policy_certified_radius = declare("qrl_policy_certified_radius", qrl_status,
+    c.POINTER(qrl_policy), c.c_void_p, c.c_size_t, c.c_void_p, c.c_size_t)
+
+# Saves a model file atomically: on failure, a file already at `path` stays whole.
+qrl_policy_save = declare("qrl_policy_save", qrl_status, c.POINTER(qrl_policy), c.c_char_p)
+
+# Loads a model file. The stream of sampled actions starts from seed 0.
+qrl_policy_load = declare("qrl_policy_load", qrl_status, c.c_char_p,
+    c.POINTER(c.POINTER(qrl_policy)))
+
+# Writes the model file's text.
+qrl_policy_to_json = declare("qrl_policy_to_json", qrl_status, c.POINTER(qrl_policy),
+    c.POINTER(c.c_char_p))
+
+# Reads a model file's text.
+qrl_policy_from_json = declare("qrl_policy_from_json", qrl_status, c.c_char_p, c.c_size_t,
+    c.POINTER(c.POINTER(qrl_policy)))
+
+# Writes a qubit policy as OpenQASM 3, with raw observations as the inputs s0, s1, ...
+qrl_policy_to_qasm = declare("qrl_policy_to_qasm", qrl_status, c.POINTER(qrl_policy),
+    c.POINTER(c.c_char_p))
+
+# Writes a qubit policy as one C99 file that needs only math.h and defines NAME_act() and
+# NAME_probabilities(). `name` is a C identifier, and `precision` a qrl_precision that picks double
+# or float.
+qrl_policy_to_c = declare("qrl_policy_to_c", qrl_status, c.POINTER(qrl_policy), c.c_char_p,
+    c.c_int32, c.POINTER(c.c_char_p))
+
+# How to evaluate a policy.
+class qrl_evaluate_options(Struct):
+    _fields_ = (("size", c.c_uint32), ("episodes", c.c_uint32), ("greedy", c.c_int32),
+        ("threads", c.c_uint32), ("seed", c.c_uint64))
+    _flags_ = {"greedy"}
+
+# The summary of an evaluation.
+class qrl_evaluation(Struct):
+    _fields_ = (("size", c.c_uint32), ("failures", c.c_uint32), ("mean_return", c.c_double),
+        ("attraction_rate", c.c_double), ("mean_regret", c.c_double))
+
+# Fills `options` with the defaults.
+qrl_evaluate_options_init = declare("qrl_evaluate_options_init", qrl_status,
+    c.POINTER(qrl_evaluate_options), c.c_size_t)
+
+# Runs episodes without learning. `options` may be NULL. `returns` and `lengths` get one element an
+# episode; each may be NULL, with length 0.
+qrl_evaluate = declare("qrl_evaluate", qrl_status, c.POINTER(qrl_policy), c.POINTER(qrl_env),
+    c.POINTER(qrl_evaluate_options), c.c_void_p, c.c_size_t, c.c_void_p, c.c_size_t,
+    c.POINTER(qrl_evaluation), c.c_size_t)
+
+# A named set of trainer options.
+QRL_ALGORITHM_AUTO = 0
+QRL_ALGORITHM_NATURAL = 1
+QRL_ALGORITHM_REGQPG = 2
+QRL_ALGORITHM_BANDIT = 3
+qrl_algorithm = {"auto": 0, "natural": 1, "regqpg": 2, "bandit": 3}
+
+# What an update minimises, beside the penalties.
+QRL_LOSS_PAPER = 0
+QRL_LOSS_ADVANTAGE = 1
+QRL_LOSS_REPLAY = 2
+qrl_loss = {"paper": 0, "advantage": 1, "replay": 2}
+
+# How a gradient becomes a step.
+QRL_OPTIMIZER_ADAM = 0
+QRL_OPTIMIZER_AMSGRAD = 1
+QRL_OPTIMIZER_NATURAL = 2
+qrl_optimizer = {"adam": 0, "amsgrad": 1, "natural": 2}
+
+# How training episodes pick their actions.
+QRL_EXPLORATION_SAMPLE = 0
+QRL_EXPLORATION_EPSILON_GREEDY = 1
+qrl_exploration = {"sample": 0, "epsilon_greedy": 1}
+
+# How to train. Where three defaults are given, they are for natural / regqpg / bandit.
+class qrl_trainer_options(Struct):
+    _fields_ = (("size", c.c_uint32), ("algorithm", c.c_int32), ("loss", c.c_int32),
+        ("optimizer", c.c_int32), ("exploration", c.c_int32), ("batch_episodes", c.c_uint32),
+        ("validate_every", c.c_uint32), ("validation_episodes", c.c_uint32),
+        ("validate_greedy", c.c_int32), ("keep_best", c.c_int32), ("threads", c.c_uint32),
+        ("reserved", c.c_int32), ("seed", c.c_uint64), ("max_episodes", c.c_uint64),
+        ("max_failures", c.c_uint64), ("target_return", c.c_double), ("learning_rate", c.c_double),
+        ("gamma", c.c_double), ("gae_lambda", c.c_double), ("lipschitz", c.c_double),
+        ("epsilon", c.c_double), ("optimism", c.c_double), ("leak_penalty", c.c_double),
+        ("lipschitz_weights", c.POINTER(c.c_double)), ("lipschitz_weights_length", c.c_uint64),
+        ("curriculum", c.POINTER(c.c_double)), ("curriculum_length", c.c_uint64),
+        ("validation_env", c.POINTER(qrl_env)))
+    _enums_ = {"algorithm": qrl_algorithm, "loss": qrl_loss, "optimizer": qrl_optimizer,
+        "exploration": qrl_exploration}
+    _flags_ = {"validate_greedy", "keep_best"}
+
+# Episodes that the caller recorded, one after another.
+class qrl_episodes(Struct):
+    _fields_ = (("size", c.c_uint32), ("count", c.c_uint32), ("steps", c.c_uint64),
+        ("lengths", c.POINTER(c.c_uint32)), ("observations", c.POINTER(c.c_double)),
+        ("observations_length", c.c_uint64), ("actions", c.POINTER(c.c_int32)),
+        ("rewards", c.POINTER(c.c_double)), ("terminated", c.POINTER(c.c_uint8)),
+        ("truncated", c.POINTER(c.c_uint8)), ("final_observations", c.POINTER(c.c_double)),
+        ("final_observations_length", c.c_uint64))
+
+# Where training stands.
+class qrl_progress(Struct):
+    _fields_ = (("size", c.c_uint32), ("solved", c.c_int32), ("finished", c.c_int32),
+        ("stages", c.c_uint32), ("updates", c.c_uint64), ("episodes", c.c_uint64),
+        ("failures", c.c_uint64), ("steps", c.c_uint64), ("validation_episodes", c.c_uint64),
+        ("validation_failures", c.c_uint64), ("mean_return", c.c_double),
+        ("validation_return", c.c_double), ("regret", c.c_double))
+    _flags_ = {"solved", "finished"}
+
+# A column of the history, which has one row an update.
+QRL_SERIES_MEAN_RETURN = 0
+QRL_SERIES_VALIDATION_RETURN = 1
+QRL_SERIES_EPISODES = 2
+QRL_SERIES_FAILURES = 3
+QRL_SERIES_REGRET = 4
+qrl_series = {"mean_return": 0, "validation_return": 1, "episodes": 2, "failures": 3, "regret": 4}
+
+# The moment at which a curriculum range was passed.
+class qrl_stage(Struct):
+    _fields_ = (("size", c.c_uint32), ("index", c.c_uint32), ("episodes", c.c_uint64),
+        ("failures", c.c_uint64))
+
+# Fills `options` with the defaults of a qrl_algorithm for this policy and environment. `env` may be
+# NULL, as for qrl_trainer_create().
+qrl_trainer_options_init = declare("qrl_trainer_options_init", qrl_status, c.POINTER(qrl_policy),
+    c.POINTER(qrl_env), c.c_int32, c.POINTER(qrl_trainer_options), c.c_size_t)
+
+# Points `options` at a curriculum and gives them its schedule, which the caller may then change:
+# validation before every update, 10,000 episodes and 1,000 failures. Each of up to 1,024 ranges is
+# a (low, high) pair for every start value of the environment, as in qrl_env_info. `curriculum` must
+# last until qrl_trainer_create().
+qrl_trainer_options_set_curriculum = declare("qrl_trainer_options_set_curriculum", qrl_status,
+    c.POINTER(qrl_trainer_options), c.c_void_p, c.c_size_t)
+
+# Makes a trainer that trains `policy` in place, and retains it and the environments. `options` may
+# be NULL. `env` may be NULL for a host that only calls qrl_trainer_update().
+qrl_trainer_create = declare("qrl_trainer_create", qrl_status, c.POINTER(qrl_policy),
+    c.POINTER(qrl_env), c.POINTER(qrl_trainer_options), c.POINTER(c.POINTER(qrl_trainer)))
+
+# Frees a trainer.
+qrl_trainer_free = declare("qrl_trainer_free", None, c.POINTER(qrl_trainer))
+
+# Validates if that is due, then collects a batch and makes one update. The call whose validation
+# solves the task makes no update. Stop when `progress->finished`; further calls go on training.
+# `progress` may be NULL.
+qrl_trainer_step = declare("qrl_trainer_step", qrl_status, c.POINTER(qrl_trainer),
+    c.POINTER(qrl_progress), c.c_size_t)
+
+# Steps until training is finished. On failure, the updates made so far stay. `progress` may be
+# NULL.
+qrl_trainer_train = declare("qrl_trainer_train", qrl_status, c.POINTER(qrl_trainer),
+    c.POINTER(qrl_progress), c.c_size_t)
+
+# Empties `episodes`.
+qrl_episodes_init = declare("qrl_episodes_init", qrl_status, c.POINTER(qrl_episodes), c.c_size_t)
+
+# Makes one update from recorded episodes, and runs no environment. `progress` may be NULL.
+qrl_trainer_update = declare("qrl_trainer_update", qrl_status, c.POINTER(qrl_trainer),
+    c.POINTER(qrl_episodes), c.POINTER(qrl_progress), c.c_size_t)
+
+# Replaces `max_episodes` and `max_failures`, so that a run that used them up can go on.
+qrl_trainer_set_budget = declare("qrl_trainer_set_budget", qrl_status, c.POINTER(qrl_trainer),
+    c.c_uint64, c.c_uint64)
+
+# Writes the options in force. Their pointers last as long as the trainer.
+qrl_trainer_get_options = declare("qrl_trainer_get_options", qrl_status, c.POINTER(qrl_trainer),
+    c.POINTER(qrl_trainer_options), c.c_size_t)
+
+# Tells where training stands.
+qrl_trainer_get_progress = declare("qrl_trainer_get_progress", qrl_status, c.POINTER(qrl_trainer),
+    c.POINTER(qrl_progress), c.c_size_t)
+
+# Writes one qrl_series, with one value for each update so far.
+qrl_trainer_get_history = declare("qrl_trainer_get_history", qrl_status, c.POINTER(qrl_trainer),
+    c.c_int32, c.c_void_p, c.c_size_t)
+
+# Describes a passed curriculum range, and gives out a copy of the policy as it was then unless
+# `policy` is NULL.
+qrl_trainer_get_stage = declare("qrl_trainer_get_stage", qrl_status, c.POINTER(qrl_trainer),
+    c.c_uint32, c.POINTER(c.POINTER(qrl_policy)), c.POINTER(qrl_stage), c.c_size_t)
+
+# Gives out another handle to the policy in training, not a copy.
+qrl_trainer_get_policy = declare("qrl_trainer_get_policy", qrl_status, c.POINTER(qrl_trainer),
+    c.POINTER(c.POINTER(qrl_policy)))
+
+# Saves a checkpoint atomically: the policy, options, optimiser, random streams, history and
+# curriculum stage.
+qrl_trainer_save = declare("qrl_trainer_save", qrl_status, c.POINTER(qrl_trainer), c.c_char_p)
+
+# Resumes from a checkpoint. Each environment must match the one that was saved, in its noise and
+# start ranges too, and is NULL if the trainer had none.
+qrl_trainer_load = declare("qrl_trainer_load", qrl_status, c.c_char_p, c.POINTER(qrl_env),
+    c.POINTER(qrl_env), c.POINTER(c.POINTER(qrl_trainer)))
+
+# Writes the checkpoint's text.
+qrl_trainer_to_json = declare("qrl_trainer_to_json", qrl_status, c.POINTER(qrl_trainer),
+    c.POINTER(c.c_char_p))
+
+# Resumes from a checkpoint's text, as qrl_trainer_load() does from a file.
+qrl_trainer_from_json = declare("qrl_trainer_from_json", qrl_status, c.c_char_p, c.c_size_t,
+    c.POINTER(qrl_env), c.POINTER(qrl_env), c.POINTER(c.POINTER(qrl_trainer)))
