@@ -1,0 +1,90 @@
+"""Quantum reinforcement learning on a fast C core.
+
+>>> import libqrl as qrl
+>>> env = qrl.Env("CartPole-v0")
+>>> policy = qrl.Policy.for_env(env, seed=0)
+>>> history = qrl.Trainer(policy, env).train()
+>>> result = qrl.evaluate(policy, env)
+"""
+
+import importlib
+from types import MappingProxyType, ModuleType
+
+from . import _raw
+from .analysis import (
+    AttractionMap,
+    Estimate,
+    RobustnessCurve,
+    attraction_map,
+    mean_interval,
+    robustness_curve,
+)
+from .angle import Angle, param
+from .angle import input as input  # Not in __all__, where it would hide the built-in function.
+from .circuit import Circuit
+from .dynamics import Batch
+from .env import Env, Step
+from .errors import (
+    ArgumentError,
+    BusyError,
+    CallbackError,
+    Error,
+    FileError,
+    FormatError,
+    LeakError,
+    LimitError,
+    NumericError,
+    OutOfMemoryError,
+    UnsupportedError,
+)
+from .evaluation import Evaluation, evaluate
+from .policy import Policy
+from .records import Episode, History, Progress, Stage
+from .trainer import Trainer
+
+__version__: str = _raw.qrl_version().decode()
+
+LIMITS = MappingProxyType(_raw.qrl_limit)
+"""The sizes past which input is refused, such as LIMITS["qubits"]."""
+
+__all__ = [
+    "LIMITS",
+    "Angle",
+    "ArgumentError",
+    "AttractionMap",
+    "Batch",
+    "BusyError",
+    "CallbackError",
+    "Circuit",
+    "Env",
+    "Episode",
+    "Error",
+    "Estimate",
+    "Evaluation",
+    "FileError",
+    "FormatError",
+    "History",
+    "LeakError",
+    "LimitError",
+    "NumericError",
+    "OutOfMemoryError",
+    "Policy",
+    "Progress",
+    "RobustnessCurve",
+    "Stage",
+    "Step",
+    "Trainer",
+    "UnsupportedError",
+    "attraction_map",
+    "evaluate",
+    "mean_interval",
+    "param",
+    "robustness_curve",
+]
+
+
+def __getattr__(name: str) -> ModuleType:
+    """Imports `plot` on first use, because Matplotlib is optional and slow to load."""
+    if name == "plot":
+        return importlib.import_module(".plot", __name__)
+    raise AttributeError(f"module {__name__!r} has no attribute {name!r}")

@@ -1,0 +1,102 @@
+"""Calls from C back into Python: the interrupt hook and an environment's functions.
+
+An exception cannot cross C, and ctypes discards one that leaves a callback. A `try` in the callback
+is not enough, because Python runs pending signal handlers on entry to a function, before its first
+statement: that is just where Ctrl-C would land. So each callback is a generator, suspended inside
+its `try`, and C resumes it through built-in functions alone.
+"""
+
+import ctypes
+import operator
+import threading
+from collections.abc import Callable, Generator, Iterator
+from contextlib import contextmanager
+from typing import Any
+
+from . import _raw as raw
+from .errors import last_error
+
+
+class _ThreadState(threading.local):
+    error: BaseException | None = None
+    hook: Any = None
+
+
+_thread = _ThreadState()
+
+
+def failure(status: int) -> BaseException:
+    """Gives what a failed call raises: the exception that stopped a callback, if one did."""
+    error, _thread.error = _thread.error, None
+    stopped = status in (raw.QRL_ERROR_CALLBACK, raw.QRL_ERROR_INTERRUPTED)
+    return error if stopped and error is not None else last_error(status)
+
+
+def _shield(function: Callable[[Any], None]) -> Generator[int, Any, None]:
+    """Gives a generator whose `send` calls `function`, and returns 1 instead of raising."""
+
+    def serve() -> Generator[int, Any, None]:
+        status = 0
+        while True:
+            try:
+                argument = yield status
+                while True:
+                    function(argument)
+                    argument = yield 0
+            except GeneratorExit:
+                return
+            except BaseException as error:
+                _thread.error, status = error, 1
+
+    generator = serve()
+    next(generator)
+    return generator
+
+
+def _callback(function: Any, c_type: Any) -> Any:
+    """Makes a C callback whose `user` argument arrives as the Python object that it points to."""
+    prototype = ctypes.CFUNCTYPE(c_type._restype_, ctypes.py_object, *c_type._argtypes_[1:])
+    return ctypes.cast(prototype(function), c_type)
+
+
+_RESUME = _callback(next, raw.qrl_interrupt_fn)
+
+
+def _set_hook(hook: Any) -> None:
+    raw.qrl_set_interrupt(raw.qrl_interrupt_fn() if hook is None else _RESUME, id(hook))
+
+
+@contextmanager
+def interruptible() -> Iterator[None]:
+    """Lets signal handlers run during long calls, and stops the call when one raises."""
+    if threading.current_thread() is not threading.main_thread():
+        yield
+        return
+    outer, hook = _thread.hook, _shield(lambda _: None)
+    try:
+        _thread.hook = hook
+        _set_hook(hook)
+        yield
+    finally:
+        # The reference outlasts C's pointer, wherever a signal may cut this short.
+        _set_hook(outer)
+        _thread.hook = outer
+
+
+class EnvCallbacks:
+    """The `user` of an environment, which must outlive its handle.
+
+    C passes (user, batch) and `send` takes one argument. Two operators bridge that without entering
+    a Python function: `user << batch` resets, and `user >> batch` steps.
+    """
+
+    __slots__ = ("__lshift__", "__rshift__")
+    _RESET = _callback(operator.lshift, raw.qrl_env_fn)
+    _STEP = _callback(operator.rshift, raw.qrl_env_fn)
+
+    def __init__(self, reset: Callable[[Any], None], step: Callable[[Any], None]) -> None:
+        self.__lshift__ = _shield(reset).send
+        self.__rshift__ = _shield(step).send
+
+    def install(self, options: raw.qrl_env_options) -> None:
+        options.reset, options.step, options.user = self._RESET, self._STEP, id(self)

@@ -1,0 +1,23 @@
+"""Loads the shared library: the one that LIBQRL_LIBRARY names, or else the package's own."""
+
+import ctypes
+import os
+from pathlib import Path
+from typing import Any, ClassVar
+
+_library = ctypes.CDLL(os.environ.get("LIBQRL_LIBRARY", str(Path(__file__).parent / "libqrl.so.1")))
+
+
+class Struct(ctypes.Structure):
+    """A C struct, which knows the integer fields that stand for choices and for truth values."""
+
+    _enums_: ClassVar[dict[str, dict[str, int]]] = {}
+    _flags_: ClassVar[set[str]] = set()
+
+
+def declare(name: str, result: Any, *arguments: Any) -> Any:
+    """Gives the C function `name`, which releases the GIL while it runs."""
+    function = _library[name]
+    function.restype = result
+    function.argtypes = arguments
+    return function

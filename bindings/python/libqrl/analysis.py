@@ -1,0 +1,170 @@
+"""How policies fare under observation noise and from other starts."""
+
+import copy
+import math
+from collections.abc import Callable, Iterable, Mapping
+from dataclasses import dataclass
+from itertools import pairwise, product
+from statistics import NormalDist
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from . import _convert as convert
+from ._convert import Floats
+from .env import Env
+from .errors import ArgumentError
+from .evaluation import Evaluation, evaluate
+from .policy import Policy
+
+
+@dataclass(frozen=True, eq=False)
+class Estimate:
+    """A mean, with its interval from `low` to `high` at the given `confidence`."""
+
+    mean: Floats
+    low: Floats
+    high: Floats
+    confidence: float
+
+
+@dataclass(frozen=True, eq=False)
+class RobustnessCurve(Estimate):
+    """The mean return at each of the `noises`. `per_policy` has a row for each policy."""
+
+    noises: Floats
+    per_policy: Floats
+
+
+@dataclass(frozen=True, eq=False)
+class AttractionMap(Estimate):
+    """The attraction rate in each cell of a grid, with an axis for each entry of `edges`.
+    `per_policy` has a grid for each policy."""
+
+    edges: dict[str, Floats]
+    per_policy: Floats
+
+
+def mean_interval(samples: ArrayLike, confidence: float = 0.95) -> Estimate:
+    """The mean over the first axis, with Student's t interval; that is NaN for a single sample."""
+    values = np.asarray(samples, dtype=float)
+    mean, count = values.mean(axis=0), len(values)
+    _check_confidence(confidence)
+    margin = math.nan
+    if count > 1:
+        margin = _t_quantile(confidence, count - 1) * values.std(axis=0, ddof=1) / math.sqrt(count)
+    return Estimate(mean, mean - margin, mean + margin, confidence)
+
+
+def robustness_curve(
+    policies: Policy | Iterable[Policy],
+    env: Env,
+    noises: ArrayLike,
+    *,
+    episodes: int | None = None,
+    greedy: bool | None = None,
+    seed: int = 0,
+    threads: int | None = None,
+    confidence: float = 0.95,
+) -> RobustnessCurve:
+    """Evaluates at each level of observation noise, on a copy of `env`.
+
+    The interval is over the policies if there are several, and otherwise over the episodes. Policy
+    i is evaluated with seed + i. The other options are those of `evaluate`.
+    """
+    _check_confidence(confidence)
+    levels = convert.array("noises", noises, ("levels",)).copy()
+    if not levels.size:
+        raise ArgumentError("noises is empty; it needs at least one level")
+    run = _runner(policies, env, seed, episodes=episodes, greedy=greedy, threads=threads)
+    per_policy, intervals = [], []
+    for level in levels:
+        results = run("noise", level)
+        means = [result.mean_return for result in results]
+        samples = means if len(results) > 1 else results[0].returns
+        per_policy.append(means)
+        intervals.append(mean_interval(samples, confidence))
+    mean, low, high = np.transpose([(each.mean, each.low, each.high) for each in intervals])
+    return RobustnessCurve(mean, low, high, confidence, levels, np.transpose(per_policy))
+
+
+def attraction_map(
+    policies: Policy | Iterable[Policy],
+    env: Env,
+    grid: Mapping[str, ArrayLike],
+    *,
+    episodes: int | None = None,
+    greedy: bool | None = None,
+    seed: int = 0,
+    threads: int | None = None,
+    confidence: float = 0.95,
+) -> AttractionMap:
+    """Measures the share of episodes that do not fail, from each cell of a grid of starts.
+
+    `grid` maps the names of two start values to the edges of their cells. The interval is Student's
+    over the policies if there are several, and otherwise Wilson's over the episodes. The rest is as
+    for `robustness_curve`.
+    """
+    _check_confidence(confidence)
+    edges = _grid_edges(grid)
+    run = _runner(policies, env, seed, episodes=episodes, greedy=greedy, threads=threads)
+    rates = []
+    for cell in product(*map(pairwise, edges.values())):
+        results = run("start", dict(zip(edges, cell, strict=True)))
+        rates.append([result.attraction_rate for result in results])
+    per_policy = np.transpose(rates).reshape(-1, *(len(axis) - 1 for axis in edges.values()))
+    if len(per_policy) > 1:
+        rate = mean_interval(per_policy, confidence)
+    else:
+        rate = _wilson_interval(per_policy[0], len(results[0].returns), confidence)
+    low, high = np.clip([rate.low, rate.high], 0, 1)
+    return AttractionMap(rate.mean, low, high, confidence, edges, per_policy)
+
+
+def _runner(
+    policies: Policy | Iterable[Policy], env: Env, seed: int, **options: Any
+) -> Callable[[str, Any], list[Evaluation]]:
+    """Gives a function that changes a setting of a copy of `env`, and evaluates each policy."""
+    members = [policies] if isinstance(policies, Policy) else list(policies)
+    if not members:
+        raise ArgumentError("policies is empty; it needs at least one")
+    trial = copy.copy(env)
+
+    def run(setting: str, value: Any) -> list[Evaluation]:
+        setattr(trial, setting, value)
+        return [evaluate(each, trial, seed=seed + i, **options) for i, each in enumerate(members)]
+
+    return run
+
+
+def _grid_edges(grid: Mapping[str, ArrayLike]) -> dict[str, Floats]:
+    if len(grid) != 2:
+        raise ArgumentError(f"grid names {len(grid)} start values; it must name 2")
+    edges = {name: convert.array(name, axis, ("edges",)).copy() for name, axis in grid.items()}
+    for name, axis in edges.items():
+        if len(axis) < 2 or not (np.diff(axis) > 0).all():
+            raise ArgumentError(f"the edges of {name} must be two or more rising numbers")
+    return edges
+
+
+def _check_confidence(confidence: float) -> None:
+    if not 0 < confidence < 1:
+        raise ArgumentError(f"confidence is {confidence}; it must lie between 0 and 1")
+
+
+def _t_quantile(confidence: float, freedom: int) -> float:
+    """Under t = sqrt(freedom) tan(a), the density of Student's t becomes cos(a)^(freedom - 1) on a
+    bounded range, which integrates well on a grid."""
+    angles = np.linspace(0, min(math.pi / 2, 10 / math.sqrt(freedom)), 4096)
+    density = np.cos(angles) ** (freedom - 1)
+    mass = np.concatenate([[0], np.cumsum(density[1:] + density[:-1])])
+    return math.sqrt(freedom) * math.tan(np.interp(confidence * mass[-1], mass, angles))
+
+
+def _wilson_interval(rate: Floats, count: int, confidence: float) -> Estimate:
+    pull = NormalDist().inv_cdf((1 + confidence) / 2) ** 2 / count
+    centre = (rate + pull / 2) / (1 + pull)
+    margin = np.sqrt(pull * rate * (1 - rate) + pull**2 / 4) / (1 + pull)
+    low, high = np.minimum(centre - margin, rate), np.maximum(centre + margin, rate)
+    return Estimate(rate, low, high, confidence)

@@ -1,0 +1,232 @@
+"""Circuits: functions from (parameters, inputs) to the expectations of their observables."""
+
+import math
+from collections.abc import Iterable, Sequence
+from typing import Any, Literal
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from . import _convert as convert
+from . import _raw as raw
+from ._convert import Floats, span
+from ._handle import Simulated, defaults, info_field
+from .angle import Angle, c_angle
+
+Engine = Literal["auto", "lanes", "dense", "fock"]
+Precision = Literal["float64", "float32"]
+Wires = int | Sequence[int]
+
+
+class Circuit(Simulated):
+    """A circuit on `qubits`, or on photonic `modes` that keep fewer than `cutoff` photons each.
+
+    It has `params` trainable parameters, and `inputs` numbers in a sample. `max_leak` is the share
+    of a photonic state's norm that may be lost past the cutoff. Options left at None take the
+    library's defaults. `print(circuit)` draws it.
+    """
+
+    __slots__ = ()
+    _c_type = raw.qrl_circuit
+    _free = raw.qrl_circuit_free
+    _clone = raw.qrl_circuit_clone
+    _set_threads = raw.qrl_circuit_set_threads
+    _to_json = raw.qrl_circuit_to_json
+    _from_json = raw.qrl_circuit_from_json
+
+    qubits = info_field(int, "Qubits; 0 in a photonic circuit.")
+    modes = info_field(int, "Photonic modes; 0 in a qubit circuit.")
+    cutoff = info_field(int, "Photon numbers kept in a mode; 0 in a qubit circuit.")
+    params = info_field(int, "The number of trainable parameters.")
+    inputs = info_field(int, "The number of inputs in a sample.")
+    outputs = info_field(int, "The number of observables.")
+    gates = info_field(int, "The number of gates.")
+    amplitudes = info_field(int, "The length of the state vector.")
+    engine = info_field(str, "The simulator that runs the circuit as it stands.")
+    precision = info_field(str, "The arithmetic inside the simulator.")
+    max_leak = info_field(float, "The share of the squared norm that may be lost past the cutoff.")
+
+    def __init__(
+        self,
+        qubits: int | None = None,
+        *,
+        modes: int | None = None,
+        cutoff: int | None = None,
+        params: int | None = None,
+        inputs: int | None = None,
+        max_leak: float | None = None,
+        engine: Engine | None = None,
+        precision: Precision | None = None,
+    ) -> None:
+        options = defaults(
+            raw.qrl_circuit_options,
+            qubits=qubits,
+            modes=modes,
+            cutoff=cutoff,
+            params=params,
+            inputs=inputs,
+            max_leak=max_leak,
+            engine=engine,
+            precision=precision,
+        )
+        self._open((), raw.qrl_circuit_create, options)
+
+    @classmethod
+    def regqpg(
+        cls,
+        qubits: int,
+        layers: int,
+        *,
+        inputs: int | None = None,
+        engine: Engine | None = None,
+        precision: Precision | None = None,
+    ) -> "Circuit":
+        """The RegQPG ansatz, with one input a qubit by default. Its parameters are all the
+        variational ones, then all the scaling ones."""
+        options = defaults(
+            raw.qrl_circuit_options,
+            qubits=qubits,
+            inputs=inputs,
+            engine=engine,
+            precision=precision,
+        )
+        layers = convert.integer("layers", layers)
+        return cls._new((), raw.qrl_circuit_create_regqpg, options, layers)
+
+    @classmethod
+    def photonic(
+        cls,
+        modes: int,
+        layers: int,
+        *,
+        inputs: int | None = None,
+        cutoff: int | None = None,
+        max_leak: float | None = None,
+    ) -> "Circuit":
+        """Input displacements and standard photonic layers, observing each mode's photon number."""
+        options = defaults(
+            raw.qrl_circuit_options, modes=modes, inputs=inputs, cutoff=cutoff, max_leak=max_leak
+        )
+        layers = convert.integer("layers", layers)
+        return cls._new((), raw.qrl_circuit_create_photonic, options, layers)
+
+    def add(self, gate: str, wires: Wires, *angles: Angle | float) -> None:
+        """Appends a gate by name, as in `add("ry", [0], param(0))`. Controls come first.
+
+        Qubit gates: h x y z s sdg t tdg sx cx cy cz swap ccx, and with one angle rx ry rz rxx ryy
+        rzz p crx cry crz cp. Photonic gates: displace(r, phi), squeeze(r, phi), rotate(phi),
+        kerr(kappa), beamsplitter(theta, phi) and cross_kerr(kappa).
+        """
+        arguments = (raw.qrl_angle * len(angles))(*map(c_angle, angles))
+        name = convert.text("gate", gate)
+        self._call(raw.qrl_circuit_add, name, *span(_wires(wires)), arguments, len(angles))
+
+    def add_unitary(self, wires: Wires, matrix: ArrayLike) -> None:
+        """Appends a fixed unitary, whose indices have wires[j] as bit j."""
+        self._call(raw.qrl_circuit_add_unitary, *_operator(wires, matrix))
+
+    def add_evolution(self, wires: Wires, matrix: ArrayLike, angle: Angle | float) -> None:
+        """Appends exp(-i angle H) for a Hermitian `matrix` H, laid out as for `add_unitary`."""
+        self._call(raw.qrl_circuit_add_evolution, *_operator(wires, matrix), c_angle(angle))
+
+    def observe(self, observable: str | Iterable[tuple[float, str]]) -> None:
+        """Appends one output: a product such as "X0 Z1" or "n0", or a sum of (coefficient,
+        product) pairs."""
+        terms = [(1.0, observable)] if isinstance(observable, str) else list(observable)
+        if any(isinstance(term, str) for term in terms):
+            raise TypeError("observe takes one product, or (coefficient, product) pairs")
+        coefficients = convert.array("coefficients", [term for term, _ in terms], (len(terms),))
+        products = convert.texts("a product", [product for _, product in terms])
+        self._call(raw.qrl_circuit_observe, coefficients.ctypes, products, len(terms))
+
+    def observe_matrix(self, wires: Wires, matrix: ArrayLike) -> None:
+        """Appends one output: a Hermitian matrix, laid out as for `add_unitary`."""
+        self._call(raw.qrl_circuit_observe_matrix, *_operator(wires, matrix))
+
+    def state(self, params: ArrayLike = (), inputs: ArrayLike = ()) -> NDArray[np.complex128]:
+        """The final amplitudes for one sample. Qubit q is bit q of the index; for photonic modes
+        the index is row-major in the photon numbers."""
+        info = self._info()
+        params = convert.array("params", params, (info.params,))
+        inputs = convert.array("inputs", inputs, (info.inputs,))
+        state = np.empty(2 * info.amplitudes)
+        self._call(raw.qrl_circuit_state, *span(params), *span(inputs), *span(state))
+        return state.view(np.complex128)
+
+    def expectation(self, params: ArrayLike = (), inputs: ArrayLike = ()) -> Floats:
+        """The outputs: (outputs,) for inputs (k,), and (batch, outputs) for inputs (batch, k)."""
+        info, batch, samples = self._samples(params, inputs)
+        outputs = np.empty((*batch, info.outputs))
+        self._call(raw.qrl_circuit_expectation, *samples, *span(outputs))
+        return outputs
+
+    def norm(self, params: ArrayLike = (), inputs: ArrayLike = ()) -> float | Floats:
+        """Each sample's squared norm: the share kept below the cutoff, or 1 for qubits."""
+        _, batch, samples = self._samples(params, inputs)
+        norms = np.empty(batch)
+        self._call(raw.qrl_circuit_norm, *samples, *span(norms))
+        return norms if batch else float(norms)
+
+    def gradient(
+        self,
+        params: ArrayLike = (),
+        inputs: ArrayLike = (),
+        weights: ArrayLike | None = None,
+        *,
+        per_sample: bool = False,
+    ) -> tuple[Floats, Floats]:
+        """Gives (d_params, d_inputs), the gradient of the sum of `weights` * outputs.
+
+        `weights` has the outputs' shape and defaults to ones. `d_params` is summed over the batch
+        unless `per_sample` asks for a row a sample.
+        """
+        return self.value_and_gradient(params, inputs, weights, per_sample=per_sample)[1:]
+
+    def value_and_gradient(
+        self,
+        params: ArrayLike = (),
+        inputs: ArrayLike = (),
+        weights: ArrayLike | None = None,
+        *,
+        per_sample: bool = False,
+    ) -> tuple[Floats, Floats, Floats]:
+        """Gives (outputs, d_params, d_inputs) in one pass."""
+        info, batch, samples = self._samples(params, inputs)
+        outputs = np.empty((*batch, info.outputs))
+        d_params = np.zeros((*batch, info.params) if per_sample else info.params)
+        d_inputs = np.empty((*batch, info.inputs))
+        weights = convert.optional("weights", weights, outputs.shape)
+        arrays = *span(weights), *span(outputs), *span(d_params), *span(d_inputs)
+        self._call(raw.qrl_circuit_gradient, *samples, *arrays)
+        return outputs, d_params, d_inputs
+
+    def __str__(self) -> str:
+        return self._text(raw.qrl_circuit_draw).rstrip("\n")
+
+    def __repr__(self) -> str:
+        wires = ("modes", "cutoff") if self.modes else ("qubits",)
+        return self._describe(*wires, "params", "inputs", "outputs", "gates")
+
+    def _info(self) -> raw.qrl_circuit_info:
+        return self._result(raw.qrl_circuit_info, raw.qrl_circuit_get_info)
+
+    def _samples(
+        self, params: ArrayLike, inputs: ArrayLike
+    ) -> tuple[raw.qrl_circuit_info, tuple[int, ...], tuple[Any, ...]]:
+        """Gives the circuit's sizes, the batch's shape, and the C arguments that describe it."""
+        info = self._info()
+        params = convert.array("params", params, (info.params,))
+        inputs = convert.array("inputs", inputs, (info.inputs,), ("batch", info.inputs))
+        batch = inputs.shape[:-1]
+        return info, batch, (*span(params), math.prod(batch), *span(inputs))
+
+
+def _wires(wires: Wires) -> NDArray[np.uint32]:
+    return convert.array("wires", wires, ("wires",), (), dtype=np.uint32)
+
+
+def _operator(wires: Wires, matrix: ArrayLike) -> tuple[Any, ...]:
+    indices = _wires(wires)
+    side = 2**indices.size
+    entries = convert.array("matrix", matrix, (side, side), dtype=np.complex128)
+    return *span(indices), *span(entries.view(np.float64))

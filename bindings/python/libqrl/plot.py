@@ -1,0 +1,123 @@
+"""Plots of training and of its results, with Matplotlib.
+
+Each function draws on `ax`, or on a new figure, and returns the axes.
+"""
+
+from collections.abc import Iterable, Mapping
+from typing import Any, Literal
+
+import numpy as np
+
+from .analysis import AttractionMap, Estimate, RobustnessCurve, mean_interval
+from .errors import ArgumentError
+from .records import History
+
+try:
+    from matplotlib import pyplot
+    from matplotlib.axes import Axes
+except ModuleNotFoundError as error:
+    raise ImportError("libqrl.plot needs: pip install 'libqrl[plot]'") from error
+
+Runs = History | Iterable[History]
+
+_SERIES = {
+    "mean_returns": "Mean training return",
+    "cumulative_failures": "Failed episodes",
+    "cumulative_regret": "Regret",
+}
+
+
+def learning_curves(
+    histories: Runs | Mapping[Any, Runs],
+    *,
+    series: Literal["mean_returns", "cumulative_failures", "cumulative_regret"] = "mean_returns",
+    confidence: float = 0.95,
+    ax: Axes | None = None,
+) -> Axes:
+    """Draws the mean over seeds against training episodes, with its confidence band.
+
+    `histories` is one run, a list of runs, or a dict from a label to either. A run that ended early
+    keeps its last value, and the line is dotted once most of the runs have ended.
+    """
+    if series not in _SERIES:
+        raise ArgumentError(f"series is {series!r}; it must be one of {', '.join(_SERIES)}")
+    groups = {label: _runs(runs) for label, runs in _labelled(histories).items()}
+    ax = ax or _new_axes()
+    padded = False
+    for label, runs in groups.items():
+        episodes = np.unique(np.concatenate([run.cumulative_episodes for run in runs]))
+        curves = [
+            np.interp(episodes, run.cumulative_episodes, getattr(run, series)) for run in runs
+        ]
+        estimate = mean_interval(curves, confidence)
+        live = episodes <= np.median([run.episodes for run in runs])
+        (line,) = ax.plot(episodes[live], estimate.mean[live], label=label)
+        if not live.all():
+            tail = slice(live.sum() - 1, None)
+            ax.plot(episodes[tail], estimate.mean[tail], ":", color=line.get_color())
+        _band(ax, episodes, estimate, line.get_color())
+        padded |= len({run.episodes for run in runs}) > 1
+    note = "\n(a finished run keeps its last value; dotted once most have finished)"
+    return _finish(ax, "Training episodes" + note * padded, _SERIES[series])
+
+
+def robustness_curve(
+    curves: RobustnessCurve | Mapping[Any, RobustnessCurve], *, ax: Axes | None = None
+) -> Axes:
+    """Draws a result of `libqrl.robustness_curve` with its band, or a dict of labelled ones."""
+    ax = ax or _new_axes()
+    for label, curve in _labelled(curves).items():
+        (line,) = ax.plot(curve.noises, curve.mean, marker="o", markersize=4, label=label)
+        _band(ax, curve.noises, curve, line.get_color())
+    return _finish(ax, "Observation noise (standard deviation, in units of scale)", "Mean return")
+
+
+def attraction_map(
+    result: AttractionMap,
+    *,
+    show: Literal["mean", "low", "high"] = "mean",
+    colorbar: bool = True,
+    ax: Axes | None = None,
+) -> Axes:
+    """Draws a result of `libqrl.attraction_map`: the mean, or either end of its interval."""
+    level = f"end of the {result.confidence:.0%} interval"
+    captions = {"mean": "", "low": f", lower {level}", "high": f", upper {level}"}
+    if show not in captions:
+        raise ArgumentError(f"show is {show!r}; it must be one of {', '.join(captions)}")
+    ax = ax or _new_axes()
+    (x_name, x_edges), (y_name, y_edges) = result.edges.items()
+    mesh = ax.pcolormesh(x_edges, y_edges, getattr(result, show).T, vmin=0, vmax=1)
+    if colorbar:
+        ax.figure.colorbar(mesh, ax=ax, label="Attraction rate" + captions[show])
+    ax.set(xlabel=x_name, ylabel=y_name)
+    return ax
+
+
+def _new_axes() -> Axes:
+    return pyplot.subplots(layout="constrained")[1]
+
+
+def _labelled(items: Any) -> dict[str | None, Any]:
+    if isinstance(items, Mapping):
+        return {str(label): item for label, item in items.items()}
+    return {None: items}
+
+
+def _runs(runs: Runs) -> list[History]:
+    """Leaves out runs that were solved before their first update, since those have no curve."""
+    drawable = [run for run in ([runs] if isinstance(runs, History) else runs) if run.updates]
+    if not drawable:
+        raise ArgumentError("a learning curve needs a history with at least one update")
+    return drawable
+
+
+def _band(ax: Axes, x: Any, estimate: Estimate, color: Any) -> None:
+    ax.fill_between(x, estimate.low, estimate.high, color=color, alpha=0.2, linewidth=0)
+
+
+def _finish(ax: Axes, x_label: str, y_label: str) -> Axes:
+    ax.set(xlabel=x_label, ylabel=y_label)
+    ax.grid(alpha=0.3)
+    if ax.get_legend_handles_labels()[0]:
+        ax.legend()
+    return ax

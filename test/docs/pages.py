@@ -1,0 +1,55 @@
+"""Finds the documentation's code blocks. As a program, runs one page's Python and C blocks in
+order, in the current folder and one Python namespace."""
+
+import os
+import re
+import shlex
+import subprocess
+import sys
+import textwrap
+from pathlib import Path
+from types import ModuleType
+from typing import NamedTuple
+
+ROOT = Path(__file__).resolve().parents[2]
+BUILD = Path(os.environ["LIBQRL_LIBRARY"]).parents[1]
+PAGES = [ROOT / "README.md", *sorted(set(ROOT.glob("docs/*.md")) - {ROOT / "docs/reference.md"})]
+FENCE = re.compile(r"^( *)```(\w*)\n(.*?)^\1```$", re.MULTILINE | re.DOTALL)
+
+
+class Block(NamedTuple):
+    language: str
+    code: str  # after enough blank lines that errors give the page's line numbers
+
+
+def blocks(page: Path, *languages: str) -> list[Block]:
+    text = page.read_text(encoding="utf-8")
+    return [
+        Block(fence[2], "\n" * text.count("\n", 0, fence.start(3)) + textwrap.dedent(fence[3]))
+        for fence in FENCE.finditer(text)
+        if fence[2] in languages
+    ]
+
+
+def run_c(code: str) -> None:
+    Path("block.c").write_text(code, encoding="utf-8")
+    library = BUILD / "lib"
+    flags = ["-Wall", "-Wextra", "-Werror", f"-I{ROOT / 'include'}", "-o", "block"]
+    libraries = [f"-L{library}", f"-Wl,-rpath,{library}", "-lqrl", "-lm", "-pthread"]
+    compiler = shlex.split(os.environ.get("CC", "cc"))
+    subprocess.run([*compiler, *flags, "block.c", *libraries], check=True)
+    subprocess.run(["./block"], check=True)
+
+
+def run_page(page: Path) -> None:
+    """The namespace is a module, so that what a block defines can be pickled."""
+    module = sys.modules["page"] = ModuleType("page")
+    for block in blocks(page, "c", "python"):
+        if block.language == "c":
+            run_c(block.code)
+        else:
+            exec(compile(block.code, page, "exec"), vars(module))
+
+
+if __name__ == "__main__":
+    run_page(Path(sys.argv[1]))
