@@ -1,0 +1,220 @@
+/* The dense engine on registers of several tiles, and on threads. */
+#include "sim/dense/plan.h"
+#include "sim/engine.h"
+#include "sim/simulator.h"
+#include "support/naive.h"
+
+#include <time.h>
+
+enum { MOST_OUTPUTS = 8, MOST_PARAMS = 1024, MOST_INPUTS = QRL_MAX_QUBITS, SAMPLES = 2 };
+
+typedef struct {
+    double params[MOST_PARAMS], inputs[SAMPLES * MOST_INPUTS], weights[SAMPLES * MOST_OUTPUTS];
+} question;
+
+typedef struct {
+    double outputs[SAMPLES * MOST_OUTPUTS], d_params[MOST_PARAMS], d_inputs[SAMPLES * MOST_INPUTS];
+} answer;
+
+static void draw_question(qrl_random *stream, question *q) {
+    fill_uniform(stream, -2, 2, q->params, QRL_COUNT(q->params));
+    fill_uniform(stream, -1, 1, q->inputs, QRL_COUNT(q->inputs));
+    fill_uniform(stream, -1, 1, q->weights, QRL_COUNT(q->weights));
+}
+
+static answer ask(qrl_circuit *circuit, int32_t engine, const question *q, uint32_t threads) {
+    circuit->options.engine = engine;
+    qrl_simulator *simulator = NULL;
+    OK(qrl_simulator_create(circuit, &simulator));
+    qrl_simulator_set_params(simulator, q->params);
+    answer a = {0};
+    OK(qrl_simulator_run(simulator, &(qrl_job){.count = SAMPLES,
+                                               .inputs = q->inputs,
+                                               .outputs = a.outputs,
+                                               .d_outputs = q->weights,
+                                               .d_params = a.d_params,
+                                               .d_inputs = a.d_inputs,
+                                               .threads = threads}));
+    qrl_simulator_free(simulator);
+    return a;
+}
+
+static void check_same(const answer *a, const answer *b, double tolerance) {
+    ALL_NEAR(a->outputs, b->outputs, QRL_COUNT(a->outputs), tolerance);
+    ALL_NEAR(a->d_params, b->d_params, QRL_COUNT(a->d_params), tolerance);
+    ALL_NEAR(a->d_inputs, b->d_inputs, QRL_COUNT(a->d_inputs), tolerance);
+}
+
+typedef struct {
+    qrl_circuit *circuit;
+    question asked;
+    answer expected;
+} comparison;
+
+static void compare_with_expected(const void *context) {
+    const comparison *c = context;
+    const answer actual = ask(c->circuit, QRL_ENGINE_DENSE, &c->asked, 1);
+    check_same(&actual, &c->expected, 1e-12);
+}
+
+static void match_lanes(qrl_random *stream, qrl_circuit *circuit) {
+    comparison c = {.circuit = circuit};
+    draw_question(stream, &c.asked);
+    c.expected = ask(circuit, QRL_ENGINE_LANES, &c.asked, 1);
+    for_each_isa(compare_with_expected, &c);
+}
+
+static qrl_circuit *draw_circuit(qrl_random *stream, uint32_t qubits, sketch *drawn) {
+    sketch_at_random(stream, qubits, SKETCH_GATES, drawn);
+    return sketch_build(drawn, QRL_ENGINE_DENSE, QRL_PRECISION_FLOAT64);
+}
+
+static qrl_circuit *regqpg(uint32_t qubits, uint32_t layers) {
+    qrl_circuit_options options;
+    OK(qrl_circuit_options_init(&options, sizeof options));
+    options.qubits = qubits;
+    options.engine = QRL_ENGINE_DENSE;
+    qrl_circuit *circuit = NULL;
+    OK(qrl_circuit_create_regqpg(&options, layers, &circuit));
+    return circuit;
+}
+
+Test(dense, matches_lanes_on_random_circuits) {
+    _Static_assert((int)QRL_LANES_MAX_QUBITS > (int)QRL_TILE_BITS, "the test needs several tiles");
+    static sketch drawn;
+    qrl_random stream = {1};
+    for (uint32_t i = 0; i < 18; i++) {
+        qrl_circuit *circuit = draw_circuit(&stream, i < 6 ? 8 + i : QRL_LANES_MAX_QUBITS, &drawn);
+        match_lanes(&stream, circuit);
+        qrl_circuit_free(circuit);
+    }
+}
+
+Test(dense, matches_lanes_on_more_gates_than_a_pass_takes) {
+    qrl_random stream = {2};
+    qrl_circuit *circuit = regqpg(10, 24);
+    match_lanes(&stream, circuit);
+    qrl_circuit_free(circuit);
+}
+
+Test(dense, matches_lanes_on_groups_of_outcomes) {
+    static int32_t map[1 << QRL_LANES_MAX_QUBITS];
+    qrl_random stream = {3};
+    for (size_t i = 0; i < QRL_COUNT(map); i++) {
+        map[i] = (int32_t)qrl_random_below(&stream, 5);
+    }
+    const uint32_t widths[] = {1, 2, 3, 6, QRL_LANES_MAX_QUBITS};
+    for (size_t i = 0; i < QRL_COUNT(widths); i++) {
+        qrl_circuit *circuit = regqpg(widths[i], 1);
+        for (uint32_t groups = 2; groups <= qrl_min(MOST_OUTPUTS, circuit->amplitudes);
+             groups *= 2) {
+            OK(qrl_circuit_set_groups(circuit, groups, NULL));
+            match_lanes(&stream, circuit);
+        }
+        OK(qrl_circuit_set_groups(circuit, 5, map));
+        match_lanes(&stream, circuit);
+        qrl_circuit_free(circuit);
+    }
+}
+
+/* The derivative of the weighted outputs by one parameter, to fourth order. */
+static double finite_difference(qrl_circuit *circuit, question q, size_t param) {
+    const double step = 1e-4;
+    const double shifts[] = {-2, -1, 1, 2};
+    const double factors[] = {1, -8, 8, -1};
+    const size_t length = SAMPLES * circuit->observable_count;
+    const double middle = q.params[param];
+    double sum = 0;
+    for (size_t i = 0; i < QRL_COUNT(shifts); i++) {
+        double outputs[SAMPLES * MOST_OUTPUTS];
+        q.params[param] = middle + shifts[i] * step;
+        OK(qrl_circuit_expectation(circuit, q.params, circuit->options.params, SAMPLES, q.inputs,
+                                   (size_t)SAMPLES * circuit->options.inputs, outputs, length));
+        for (size_t j = 0; j < length; j++) {
+            sum += factors[i] * q.weights[j] * outputs[j];
+        }
+    }
+    return sum / (12 * step);
+}
+
+Test(dense, matches_naive_simulator_on_eight_tiles) {
+    enum { QUBITS = QRL_TILE_BITS + 3, LENGTH = 2 << QUBITS };
+    static sketch drawn;
+    static double complex expected[LENGTH / 2];
+    static double state[LENGTH];
+    qrl_random stream = {4};
+    for (int i = 0; i < 3; i++) {
+        qrl_circuit *circuit = draw_circuit(&stream, QUBITS, &drawn);
+        question q;
+        draw_question(&stream, &q);
+        naive_state(&drawn, q.params, q.inputs, expected);
+        OK(qrl_circuit_state(circuit, q.params, drawn.params, q.inputs, drawn.inputs, state,
+                             LENGTH));
+        ALL_NEAR(state, (const double *)expected, LENGTH, 1e-14);
+        const answer a = ask(circuit, QRL_ENGINE_DENSE, &q, 1);
+        double outputs[SKETCH_OUTPUTS];
+        naive_outputs(&drawn, q.params, q.inputs, outputs);
+        ALL_NEAR(a.outputs, outputs, drawn.outputs, 1e-12);
+        for (size_t param = 0; param < drawn.params; param++) {
+            NEAR(a.d_params[param], finite_difference(circuit, q, param), 1e-10);
+        }
+        qrl_circuit_free(circuit);
+    }
+}
+
+Test(dense, gives_the_same_bits_on_any_threads) {
+    static const double hermitian[32] = {[0] = 1, [2] = 0.5, [8] = 0.5, [23] = 2, [29] = -2};
+    static sketch drawn;
+    const uint32_t wires[] = {QRL_DENSE_SHARED_STATE_QUBITS - 1, 1};
+    const uint32_t threads[] = {2, 3, QRL_MAX_THREADS};
+    qrl_random stream = {5};
+    for (int i = 0; i < 3; i++) {
+        qrl_circuit *circuit = draw_circuit(&stream, QRL_DENSE_SHARED_STATE_QUBITS, &drawn);
+        OK(qrl_circuit_add_evolution(circuit, wires, 2, hermitian, 32,
+                                     &(qrl_angle){.constant = 1}));
+        OK(qrl_circuit_observe_matrix(circuit, wires, 2, hermitian, 32));
+        question q;
+        draw_question(&stream, &q);
+        const answer alone = ask(circuit, QRL_ENGINE_DENSE, &q, 1);
+        CHECK(alone.outputs[drawn.outputs] != 0);
+        for (size_t j = 0; j < QRL_COUNT(threads); j++) {
+            const answer shared = ask(circuit, QRL_ENGINE_DENSE, &q, threads[j]);
+            check_same(&shared, &alone, 0);
+        }
+        qrl_circuit_free(circuit);
+    }
+}
+
+static qrl_status gradient_of(qrl_circuit *circuit, const question *q, answer *a) {
+    const size_t params = circuit->options.params;
+    return qrl_circuit_gradient(circuit, q->params, params, 1, q->inputs, circuit->options.inputs,
+                                NULL, 0, a->outputs, 1, a->d_params, params, NULL, 0);
+}
+
+static int32_t stop(void *user) {
+    (void)user;
+    return 1;
+}
+
+Test(dense, recovers_from_an_overflow_and_an_interrupt) {
+    for (uint32_t qubits = 2; qubits <= QRL_TILE_BITS + 2; qubits += QRL_TILE_BITS) {
+        qrl_circuit *circuit = regqpg(qubits, 2);
+        question q;
+        draw_question(&(qrl_random){6}, &q);
+        answer before = {0};
+        answer after = {0};
+        OK(gradient_of(circuit, &q, &before));
+
+        question huge = q;
+        huge.params[circuit->options.params - 1] = huge.inputs[qubits - 1] = 1e200;
+        FAILS(gradient_of(circuit, &huge, &after), QRL_ERROR_NUMERIC, "overflowed");
+        qrl_set_interrupt(stop, NULL);
+        nanosleep(&(struct timespec){.tv_nsec = 60000000}, NULL);
+        FAILS(gradient_of(circuit, &q, &after), QRL_ERROR_INTERRUPTED, "interrupt");
+        qrl_set_interrupt(NULL, NULL);
+
+        OK(gradient_of(circuit, &q, &after));
+        check_same(&after, &before, 0);
+        qrl_circuit_free(circuit);
+    }
+}
