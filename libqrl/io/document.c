@@ -2,6 +2,7 @@
 
 #include "base/check.h"
 #include "io/file.h"
+#include "io/parse.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -55,24 +56,6 @@ typedef struct {
     void *target;
 } reading;
 
-/* Jansson recurses 2,048 deep, which could overflow a small thread's stack. */
-static qrl_status check_nesting(const char *text, size_t length) {
-    size_t depth = 0;
-    bool in_string = false;
-    for (size_t i = 0; i < length; i++) {
-        if (in_string) {
-            in_string = text[i] != '"';
-            i += text[i] == '\\';
-        } else if (text[i] == '[' || text[i] == '{') {
-            QRL_TRY(qrl_check_count("the document's nesting", ++depth, 0, QRL_MAX_FILE_NESTING));
-        } else {
-            in_string = text[i] == '"';
-            depth -= depth > 0 && (text[i] == ']' || text[i] == '}');
-        }
-    }
-    return QRL_OK;
-}
-
 static qrl_status read_root(const reading *job, const json_t *root) {
     const char *name = NULL;
     int64_t version = 0;
@@ -93,17 +76,8 @@ static qrl_status read_root(const reading *job, const json_t *root) {
 
 static qrl_status read_document(void *context) {
     const reading *job = context;
-    json_error_t error;
-    /* Other tools write 1.0 as 1, and 1e20 with all its digits. */
-    json_t *root = json_loadb(job->text, job->length,
-                              JSON_REJECT_DUPLICATES | JSON_DECODE_INT_AS_REAL, &error);
-    if (!root) {
-        return QRL_FAIL(
-            QRL_ERROR_FORMAT,
-            "the document must be JSON, in UTF-8 without a byte-order mark; at line %d, "
-            "column %d: %s",
-            error.line, error.column, error.text);
-    }
+    json_t *root = NULL;
+    QRL_TRY(qrl_json_parse(job->text, job->length, &root));
     const qrl_status status = read_root(job, root);
     json_decref(root);
     return status;
@@ -113,7 +87,6 @@ qrl_status qrl_document_from_text(const qrl_format *format, const char *text, si
                                   void *target) {
     QRL_REQUIRE(text);
     QRL_TRY(check_size(length));
-    QRL_TRY(check_nesting(text, length));
     return qrl_in_c_locale(read_document, &(reading){format, text, length, target});
 }
 
