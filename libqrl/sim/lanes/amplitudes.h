@@ -5,19 +5,19 @@
 #include "sim/lanes/plan.h"
 #include "sim/lanes/vector.h"
 
-/* The unitary w - i (x X + y Y + z Z), whose matrix is {{w - iz, -y - ix}, {y - ix, w + iz}}. */
-typedef struct {
-    qrl_vector w, x, y, z;
-} quaternion;
-
 /* Im <cotangent| P |state> for each Pauli P on a wire: the derivative by the angle of a rotation
  * about P, were one inserted here. */
 typedef struct {
     qrl_vector x, y, z;
 } torque;
 
-/* The next index that lacks the bit `stride`. */
-QRL_INLINE size_t next_pair(size_t index, size_t stride) { return (index + stride + 1) & ~stride; }
+/* Loops over pairs count in bytes: scaling indices would take a fifth of their instructions. */
+#define AT(state, offset) ((complex_vector *)((char *)(state) + (offset)))
+
+/* The next offset that lacks the bit `stride`. */
+QRL_INLINE size_t next_pair(size_t offset, size_t stride) {
+    return (offset + stride + sizeof(complex_vector)) & ~stride;
+}
 
 /* Gauss's three-multiplication complex product makes this 12 multiply-adds and 2 additions a pair,
  * not 16 multiply-adds. */
@@ -27,17 +27,18 @@ QRL_INLINE void rotate_between_vectors(complex_vector *state, size_t vectors, si
     const qrl_vector w_plus_z = q.w + q.z;
     const qrl_vector y_minus_x = q.y - q.x;
     const qrl_vector y_plus_x = q.y + q.x;
-    for (size_t i = 0; i < vectors; i = next_pair(i, stride)) {
-        const complex_vector a = state[i];
-        const complex_vector b = state[i + stride];
+    complex_vector *partners = AT(state, stride);
+    for (size_t i = 0; i < vectors * sizeof *state; i = next_pair(i, stride)) {
+        const complex_vector a = *AT(state, i);
+        const complex_vector b = *AT(partners, i);
         const qrl_vector a_sum = a.re + a.im;
         const qrl_vector b_sum = b.re + b.im;
         const qrl_vector upper = q.w * a_sum - q.y * b_sum;
         const qrl_vector lower = q.y * a_sum + q.w * b_sum;
-        state[i].re = upper - w_minus_z * a.im + y_plus_x * b.im;
-        state[i].im = upper - w_plus_z * a.re + y_minus_x * b.re;
-        state[i + stride].re = lower - y_minus_x * a.im - w_plus_z * b.im;
-        state[i + stride].im = lower - y_plus_x * a.re - w_minus_z * b.re;
+        AT(state, i)->re = upper - w_minus_z * a.im + y_plus_x * b.im;
+        AT(state, i)->im = upper - w_plus_z * a.re + y_minus_x * b.re;
+        AT(partners, i)->re = lower - y_minus_x * a.im - w_plus_z * b.im;
+        AT(partners, i)->im = lower - y_plus_x * a.re - w_minus_z * b.re;
     }
 }
 
@@ -57,11 +58,11 @@ QRL_INLINE torque torque_between_vectors(const complex_vector *cotangent,
                                          const complex_vector *state, size_t vectors,
                                          size_t stride) {
     torque sum = {0};
-    for (size_t i = 0; i < vectors; i = next_pair(i, stride)) {
-        const complex_vector a = state[i];
-        const complex_vector b = state[i + stride];
-        const complex_vector c = cotangent[i];
-        const complex_vector d = cotangent[i + stride];
+    for (size_t i = 0; i < vectors * sizeof *state; i = next_pair(i, stride)) {
+        const complex_vector a = *AT(state, i);
+        const complex_vector b = *AT(state, i + stride);
+        const complex_vector c = *AT(cotangent, i);
+        const complex_vector d = *AT(cotangent, i + stride);
         sum.x += c.re * b.im - c.im * b.re + d.re * a.im - d.im * a.re;
         sum.y += d.re * a.re + d.im * a.im - c.re * b.re - c.im * b.im;
         sum.z += c.re * a.im - c.im * a.re - d.re * b.im + d.im * b.re;
@@ -92,7 +93,7 @@ QRL_INLINE torque torque_within_vectors(const complex_vector *cotangent,
                                     : call(1))
 
 QRL_INLINE size_t stride_of(const qrl_step *step, bool spread) {
-    return ((size_t)1 << step->wire) >> (spread ? LANE_QUBITS : 0);
+    return (sizeof(complex_vector) << step->wire) >> (spread ? LANE_QUBITS : 0);
 }
 
 QRL_INLINE void rotate(complex_vector *state, const qrl_step *step, bool spread, quaternion q) {

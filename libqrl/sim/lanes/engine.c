@@ -16,6 +16,7 @@ static void free_plan(void *handle) {
         free(plan->steps[i].table);
     }
     free(plan->segments);
+    free(plan->layers);
     free(plan->steps);
     free(plan->rotations);
     free(plan->varying);

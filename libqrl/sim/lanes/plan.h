@@ -8,8 +8,9 @@
 
 enum {
     QRL_MOST_LANES = 16,
-    /* The most input-dependent angles in a segment, which bounds a workspace's table of sines. */
-    QRL_SEGMENT_ANGLES = 128,
+    /* The most input-dependent angles and steps in a segment, which bound a workspace's tables. */
+    QRL_SEGMENT_ANGLES = 512,
+    QRL_SEGMENT_STEPS = 256,
 };
 
 /* exp(-i angle P / 2). The angle is the constant plus the terms from `first_term` to `end_term`, of
@@ -36,8 +37,16 @@ typedef struct {
     uint32_t *table; /* its flips tabulated, then their inverse; NULL if the plan keeps neither */
 } qrl_step;
 
-/* Steps whose input-dependent angles, those of rotations[varying[...]], are worked out together. */
+/* At most one step of flips, then unitaries on distinct wires, all of one extent. The unitaries
+ * commute, so the backward pass finds all their derivatives from the state at the layer's end. */
 typedef struct {
+    uint32_t first_step, first_unitary, end_step;
+} qrl_layer;
+
+/* Layers whose unitaries are worked out together. Their input-dependent angles are those of
+ * rotations[varying[...]]. */
+typedef struct {
+    uint32_t first_layer, end_layer;
     uint32_t first_step, end_step;
     uint32_t first_varying, end_varying;
 } qrl_segment;
@@ -55,9 +64,13 @@ typedef struct {
     const qrl_circuit *circuit;
     size_t table_length; /* the amplitudes, padded to fill any vector */
 
-    /* Segment 0 is the prefix, which depends on no input. The others are the body. */
+    /* The first segments are the prefix, which depends on no input. The others, of which there is
+     * at least one, are the body. */
+    size_t prefix_segments;
     qrl_segment *segments;
     size_t segment_count, segment_capacity;
+    qrl_layer *layers;
+    size_t layer_count, layer_capacity;
     qrl_step *steps;
     size_t step_count, step_capacity;
     qrl_rotation *rotations;

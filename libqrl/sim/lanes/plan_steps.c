@@ -26,6 +26,7 @@ typedef struct {
     bool in_body;
     uint32_t body_wires; /* those that an input has reached */
     uint32_t extent;
+    uint32_t layer_wires;
     size_t kept_entries;
 
     uint32_t run_start;
@@ -39,18 +40,45 @@ static qrl_segment *last_segment(const qrl_lanes_plan *plan) {
 
 static qrl_status start_segment(qrl_lanes_plan *plan) {
     QRL_RESERVE(plan->segments, plan->segment_capacity, plan->segment_count + 1);
+    const uint32_t layer = (uint32_t)plan->layer_count;
     const uint32_t step = (uint32_t)plan->step_count;
     const uint32_t varying = (uint32_t)plan->varying_count;
-    plan->segments[plan->segment_count++] = (qrl_segment){step, step, varying, varying};
+    plan->segments[plan->segment_count++] =
+        (qrl_segment){layer, layer, step, step, varying, varying};
     return QRL_OK;
+}
+
+/* Starts another segment unless this one has room for a step with that many angles. */
+static qrl_status make_room(qrl_lanes_plan *plan, size_t angles) {
+    const qrl_segment *segment = last_segment(plan);
+    const bool full = segment->end_step - segment->first_step == QRL_SEGMENT_STEPS ||
+                      segment->end_varying - segment->first_varying + angles > QRL_SEGMENT_ANGLES;
+    return full ? start_segment(plan) : QRL_OK;
+}
+
+static bool joins_layer(const planner *p, const qrl_step *step) {
+    const qrl_lanes_plan *plan = p->plan;
+    return step->kind == QRL_STEP_UNITARY && !(p->layer_wires >> step->wire & 1) &&
+           plan->step_count > last_segment(plan)->first_step &&
+           step->extent == plan->steps[plan->step_count - 1].extent;
 }
 
 static qrl_status add_step(planner *p, qrl_step step) {
     qrl_lanes_plan *plan = p->plan;
-    QRL_RESERVE(plan->steps, plan->step_capacity, plan->step_count + 1);
+    const uint32_t index = (uint32_t)plan->step_count;
+    const bool unitary = step.kind == QRL_STEP_UNITARY;
     step.extent = (uint16_t)p->extent;
+    if (!joins_layer(p, &step)) {
+        QRL_RESERVE(plan->layers, plan->layer_capacity, plan->layer_count + 1);
+        plan->layers[plan->layer_count++] = (qrl_layer){index, index + !unitary, index};
+        last_segment(plan)->end_layer++;
+        p->layer_wires = 0;
+    }
+    QRL_RESERVE(plan->steps, plan->step_capacity, plan->step_count + 1);
     plan->steps[plan->step_count++] = step;
+    plan->layers[plan->layer_count - 1].end_step++;
     last_segment(plan)->end_step++;
+    p->layer_wires |= unitary ? 1U << step.wire : 0;
     return QRL_OK;
 }
 
@@ -66,6 +94,7 @@ static qrl_status close_run(planner *p) {
     if (p->run_start == plan->flip_count) {
         return QRL_OK;
     }
+    QRL_TRY(make_room(plan, 0));
     const bool moves = p->run_targets != QRL_SIGN_BIT;
     if (moves) {
         p->extent = (uint32_t)plan->circuit->amplitudes;
@@ -138,9 +167,7 @@ static qrl_status add_unitary(planner *p, uint32_t wire, const qrl_primitive *li
     if (p->run_wires >> wire & 1) {
         QRL_TRY(close_run(p));
     }
-    if (plan->varying_count - last_segment(plan)->first_varying + count > QRL_SEGMENT_ANGLES) {
-        QRL_TRY(start_segment(plan));
-    }
+    QRL_TRY(make_room(plan, count));
     const uint32_t first = (uint32_t)plan->rotation_count;
     for (size_t start = 0, end = 1; end <= count; end++) {
         if (end == count || links[end].axis != links[start].axis) {
@@ -221,6 +248,7 @@ qrl_status qrl_plan_steps(qrl_lanes_plan *plan) {
     p->extent = 1;
     qrl_status status = plan_part(p, false);
     if (status == QRL_OK) {
+        plan->prefix_segments = plan->segment_count;
         status = plan_part(p, true);
     }
     free(p);

@@ -5,19 +5,37 @@
 #include "sim/lanes/readout.h"
 #include "sim/lanes/steps.h"
 
-static void run_segment(workspace *w, const qrl_segment *segment, bool spread) {
+static void restore_segment(const workspace *w, const qrl_segment *segment, bool spread) {
     if (spread) {
-        run_steps(w, segment, true);
+        recompose(w, segment, true);
     } else {
-        run_steps(w, segment, false);
+        recompose(w, segment, false);
     }
 }
 
-static void undo_segment(workspace *w, const qrl_segment *segment, bool spread, bool to_inputs) {
-    if (spread) {
-        undo_steps(w, segment, true, to_inputs);
-    } else {
-        undo_steps(w, segment, false, to_inputs);
+static void run_segments(workspace *w, size_t first, size_t end, bool spread, bool keep) {
+    for (size_t i = first; i < end; i++) {
+        const qrl_segment *segment = &w->plan->segments[i];
+        if (spread) {
+            run_layers(w, segment, true, keep);
+        } else {
+            run_layers(w, segment, false, keep);
+        }
+    }
+}
+
+/* The plan's last segment is still in place from the forward pass. */
+static void undo_segments(workspace *w, size_t first, size_t end, bool spread, bool to_inputs) {
+    for (size_t i = end; i-- > first;) {
+        const qrl_segment *segment = &w->plan->segments[i];
+        if (i + 1 < w->plan->segment_count) {
+            restore_segment(w, segment, spread);
+        }
+        if (spread) {
+            undo_layers(w, segment, true, to_inputs);
+        } else {
+            undo_layers(w, segment, false, to_inputs);
+        }
     }
 }
 
@@ -28,7 +46,7 @@ static void bind(void *handle, const double *params) {
     const size_t bytes = vectors_for(w->amplitudes, true) * sizeof *w->state;
     memset(w->state, 0, bytes);
     w->state->re = (qrl_vector){1};
-    run_segment(w, w->plan->segments, true);
+    run_segments(w, 0, w->plan->prefix_segments, true, false);
     memcpy(w->prefix, w->state, bytes);
 }
 
@@ -46,17 +64,19 @@ QRL_INLINE void load_prefix(const workspace *w, bool spread) {
     }
 }
 
-QRL_INLINE void simulate(workspace *w, pack samples, const double *inputs) {
+QRL_INLINE void simulate(workspace *w, pack samples, const double *inputs, bool keep) {
     const qrl_lanes_plan *plan = w->plan;
     const size_t width = plan->circuit->options.inputs;
     for (size_t i = 0; i < width; i++) {
         w->inputs[i] = load_column(samples, inputs, width, i);
     }
     load_prefix(w, samples.spread);
-    for (size_t i = 1; i < plan->segment_count; i++) {
-        vary_angles(w, &plan->segments[i], samples.spread);
-        run_segment(w, &plan->segments[i], samples.spread);
-    }
+    run_segments(w, plan->prefix_segments, plan->segment_count, samples.spread, keep);
+}
+
+QRL_INLINE void undo_prefix(workspace *w, bool spread) {
+    load_prefix(w, spread);
+    undo_segments(w, 0, w->plan->prefix_segments, spread, false);
 }
 
 /* Writes out the vectors as rows and clears them. */
@@ -78,30 +98,26 @@ static bool sums_params(const qrl_job *job) { return job->d_params && !job->per_
 QRL_INLINE void differentiate(workspace *w, pack samples, const qrl_job *job) {
     const qrl_lanes_plan *plan = w->plan;
     seed_cotangent(w, samples, job->d_outputs);
-    for (size_t i = plan->segment_count - 1; i > 0; i--) {
-        if (i + 1 < plan->segment_count) {
-            vary_angles(w, &plan->segments[i], samples.spread);
-        }
-        undo_segment(w, &plan->segments[i], samples.spread, job->d_inputs != NULL);
-    }
+    undo_segments(w, plan->prefix_segments, plan->segment_count, samples.spread,
+                  job->d_inputs != NULL);
     if (job->d_inputs) {
         drain(w->d_inputs, plan->circuit->options.inputs, samples, job->d_inputs);
     }
     if (sums_params(job)) {
         add_state(w->summed_cotangent, w->cotangent, vectors_for(w->amplitudes, samples.spread));
     } else if (job->d_params) {
-        undo_segment(w, plan->segments, samples.spread, false);
+        undo_prefix(w, samples.spread);
         drain(w->d_params, plan->circuit->options.params, samples, job->d_params);
     }
 }
 
 /* The prefix is the same for all samples and its gradient is linear in the cotangent, so a summed
  * gradient undoes it once, on the sum of the cotangents. */
-static void undo_shared_prefix(workspace *w, bool spread) {
+QRL_INLINE void undo_shared_prefix(workspace *w, bool spread) {
     const size_t bytes = vectors_for(w->amplitudes, spread) * sizeof *w->cotangent;
     memcpy(w->cotangent, w->summed_cotangent, bytes);
     memset(w->summed_cotangent, 0, bytes);
-    undo_segment(w, w->plan->segments, spread, false);
+    undo_prefix(w, spread);
 }
 
 QRL_INLINE void run_samples(workspace *w, const qrl_job *job, size_t first, size_t end,
@@ -109,7 +125,7 @@ QRL_INLINE void run_samples(workspace *w, const qrl_job *job, size_t first, size
     const size_t width = spread ? 1 : QRL_LANES;
     for (size_t at = first; at < end; at += width) {
         const pack samples = {at, qrl_min(width, end - at), spread};
-        simulate(w, samples, job->inputs);
+        simulate(w, samples, job->inputs, job->d_outputs != NULL);
         if (job->outputs) {
             write_outputs(w, samples, job->outputs);
         }
@@ -159,7 +175,7 @@ static qrl_status backward(void *handle, const qrl_job *job) {
 static qrl_status state(void *handle, const double *inputs, uint32_t threads, double *values) {
     (void)threads;
     workspace *w = handle;
-    simulate(w, (pack){.count = 1, .spread = true}, inputs);
+    simulate(w, (pack){.count = 1, .spread = true}, inputs, false);
     const qrl_complex phase = qrl_lowered_phase(w->plan->circuit, w->params, inputs);
     for (size_t i = 0; i < w->amplitudes; i++) {
         const qrl_real *amplitude = spread_amplitude(w->state, i);

@@ -5,6 +5,8 @@
 #include "sim/lanes/amplitudes.h"
 #include "sim/lanes/workspace.h"
 
+#include <string.h>
+
 /* Multiplies u + iv by the phasor. */
 QRL_INLINE void turn(qrl_vector *u, qrl_vector *v, phasor by) {
     const qrl_vector old_u = *u;
@@ -41,6 +43,19 @@ QRL_INLINE quaternion compose(const workspace *w, const qrl_step *step, bool spr
     return q;
 }
 
+/* Works out the segment's unitaries again, as the forward pass left them. */
+QRL_INLINE void recompose(const workspace *w, const qrl_segment *segment, bool spread) {
+    vary_angles(w, segment, spread);
+    const qrl_step *steps = w->plan->steps;
+    const size_t end = segment->end_step;
+    quaternion *unitary = w->unitaries;
+    for (size_t i = segment->first_step; i < end; i++, unitary++) {
+        if (steps[i].kind == QRL_STEP_UNITARY) {
+            *unitary = compose(w, &steps[i], spread);
+        }
+    }
+}
+
 QRL_INLINE const uint32_t *table_of(const workspace *w, const qrl_step *step, bool inverse) {
     if (!step->table) {
         qrl_tabulate_flips(w->plan, step, inverse, w->table);
@@ -51,7 +66,8 @@ QRL_INLINE const uint32_t *table_of(const workspace *w, const qrl_step *step, bo
 
 /* A permutation leaves the result in the spare state, so the two trade places. */
 QRL_INLINE void apply_flips(workspace *w, complex_vector **state, const qrl_step *step,
-                            const uint32_t *table, bool spread) {
+                            bool inverse, bool spread) {
+    const uint32_t *table = table_of(w, step, inverse);
     const size_t vectors = vectors_for(step->extent, spread);
     complex_vector *from = *state;
     if (step->kind == QRL_STEP_SIGNS) {
@@ -63,13 +79,33 @@ QRL_INLINE void apply_flips(workspace *w, complex_vector **state, const qrl_step
     w->spare = from;
 }
 
-QRL_INLINE void run_steps(workspace *w, const qrl_segment *segment, bool spread) {
-    for (size_t i = segment->first_step; i < segment->end_step; i++) {
-        const qrl_step *step = &w->plan->steps[i];
-        if (step->kind == QRL_STEP_UNITARY) {
-            rotate(w->state, step, spread, compose(w, step, spread));
-        } else {
-            apply_flips(w, &w->state, step, table_of(w, step, false), spread);
+QRL_INLINE bool has_checkpoint(const workspace *w, size_t layer) {
+    return layer >= w->first_checkpoint && layer < w->end_checkpoint;
+}
+
+QRL_INLINE complex_vector *checkpoint_of(const workspace *w, size_t layer, bool spread) {
+    return w->checkpoints + (layer - w->first_checkpoint) * vectors_for(w->amplitudes, spread);
+}
+
+QRL_INLINE void run_layers(workspace *w, const qrl_segment *segment, bool spread, bool keep) {
+    const qrl_step *steps = w->plan->steps;
+    vary_angles(w, segment, spread);
+    for (size_t l = segment->first_layer; l < segment->end_layer; l++) {
+        const qrl_layer layer = w->plan->layers[l];
+        const qrl_step *first = &steps[layer.first_step];
+        if (layer.first_step < layer.first_unitary) {
+            apply_flips(w, &w->state, first, false, spread);
+        }
+        for (size_t i = layer.first_unitary; i < layer.end_step; i++) {
+            const quaternion q = compose(w, &steps[i], spread);
+            if (keep) {
+                w->unitaries[i - segment->first_step] = q;
+            }
+            rotate(w->state, &steps[i], spread, q);
+        }
+        if (keep && has_checkpoint(w, l)) {
+            memcpy(checkpoint_of(w, l, spread), w->state,
+                   vectors_for(first->extent, spread) * sizeof *w->state);
         }
     }
 }
@@ -116,21 +152,34 @@ QRL_INLINE void credit_rotations(const workspace *w, const qrl_step *step, torqu
     }
 }
 
-/* Undoes the steps on both the state and its cotangent, so no earlier state need be kept. */
-QRL_INLINE void undo_steps(workspace *w, const qrl_segment *segment, bool spread, bool to_inputs) {
-    for (size_t i = segment->end_step; i-- > segment->first_step;) {
-        const qrl_step *step = &w->plan->steps[i];
-        if (step->kind == QRL_STEP_UNITARY) {
-            quaternion inverse = compose(w, step, spread);
-            inverse = (quaternion){inverse.w, -inverse.x, -inverse.y, -inverse.z};
-            const torque m = torque_on(w->cotangent, w->state, step, spread);
-            rotate(w->state, step, spread, inverse);
-            rotate(w->cotangent, step, spread, inverse);
-            credit_rotations(w, step, m, spread, to_inputs);
-        } else {
-            const uint32_t *table = table_of(w, step, true);
-            apply_flips(w, &w->state, step, table, spread);
-            apply_flips(w, &w->cotangent, step, table, spread);
+QRL_INLINE void undo_layer(workspace *w, complex_vector **state, const qrl_segment *segment,
+                           qrl_layer layer, bool spread) {
+    const qrl_step *steps = w->plan->steps;
+    for (size_t i = layer.first_unitary; i < layer.end_step; i++) {
+        const quaternion q = w->unitaries[i - segment->first_step];
+        rotate(*state, &steps[i], spread, (quaternion){q.w, -q.x, -q.y, -q.z});
+    }
+    if (layer.first_step < layer.first_unitary) {
+        apply_flips(w, state, &steps[layer.first_step], true, spread);
+    }
+}
+
+/* Carries the cotangent back through the segment, and credits each rotation on the way. */
+QRL_INLINE void undo_layers(workspace *w, const qrl_segment *segment, bool spread, bool to_inputs) {
+    const qrl_step *steps = w->plan->steps;
+    for (size_t l = segment->end_layer; l-- > segment->first_layer;) {
+        const qrl_layer layer = w->plan->layers[l];
+        const complex_vector *state = has_checkpoint(w, l) ? checkpoint_of(w, l, spread) : w->state;
+        for (size_t i = layer.first_unitary; i < layer.end_step; i++) {
+            const torque m = torque_on(w->cotangent, state, &steps[i], spread);
+            credit_rotations(w, &steps[i], m, spread, to_inputs);
+        }
+        if (l > 0) {
+            undo_layer(w, &w->cotangent, segment, layer, spread);
+        }
+        /* The state before the body's first layer is the prefix's, which is kept too. */
+        if (l > 0 && l != w->first_checkpoint && !has_checkpoint(w, l - 1)) {
+            undo_layer(w, &w->state, segment, layer, spread);
         }
     }
 }

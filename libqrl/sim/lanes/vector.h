@@ -35,6 +35,11 @@ typedef struct {
     qrl_vector re, im;
 } complex_vector;
 
+/* The unitary w - i (x X + y Y + z Z), whose matrix is {{w - iz, -y - ix}, {y - ix, w + iz}}. */
+typedef struct {
+    qrl_vector w, x, y, z;
+} quaternion;
+
 /* The samples that run together. As a rule each has a lane, and vector i of a state holds amplitude
  * i of them all. A `spread` sample has every lane to itself: vector i holds QRL_LANES consecutive
  * amplitudes, and what would be a number for each lane is either the same in all or their sum. */

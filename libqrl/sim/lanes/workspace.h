@@ -7,8 +7,13 @@
 #include "sim/lanes/plan.h"
 #include "sim/lanes/sincos.h"
 
-/* Past this size, a state with a sample in each lane outgrows the cache, and samples run spread. */
-enum { LARGEST_PACKED_STATE_BYTES = 32768 };
+enum {
+    /* Past this size, a state with a sample in each lane outgrows the cache: samples run spread. */
+    LARGEST_PACKED_STATE_BYTES = 32768,
+    /* The backward pass keeps the state after each of the body's first layers, as far as this goes,
+     * and recovers the later ones by running their gates in reverse. */
+    CHECKPOINT_BYTES = 1 << 19,
+};
 
 /* Angles, with the sines and cosines of their halves. */
 typedef struct {
@@ -30,6 +35,7 @@ typedef struct {
     qrl_vector *inputs;
     angle_table
         varying; /* by slot, a vector for each of a segment's angles, or a number if spread */
+    quaternion *unitaries; /* for each of a segment's steps */
     complex_vector *state, *spare;
     qrl_vector *diagonal; /* for each vector of the state, its probabilities or their cotangents */
     uint32_t *table;      /* for a step that keeps none */
@@ -37,6 +43,8 @@ typedef struct {
 
     /* For the backward pass alone. */
     complex_vector *cotangent, *summed_cotangent;
+    complex_vector *checkpoints;
+    size_t first_checkpoint, end_checkpoint; /* the layers that have one */
     qrl_vector *d_outputs, *d_params, *d_inputs;
 
     void *forward_memory, *backward_memory;
@@ -73,6 +81,7 @@ static void lay_out_forward(workspace *w, arena *from) {
     TAKE(from, w->prefix, vectors_for(w->amplitudes, true));
     TAKE(from, w->inputs, plan->circuit->options.inputs);
     take_angles(from, &w->varying, qrl_min(plan->varying_count, QRL_SEGMENT_ANGLES));
+    TAKE(from, w->unitaries, qrl_min(plan->step_count, QRL_SEGMENT_STEPS));
     TAKE(from, w->state, state_room(w));
     TAKE(from, w->spare, state_room(w));
     TAKE(from, w->diagonal, state_room(w));
@@ -82,6 +91,7 @@ static void lay_out_forward(workspace *w, arena *from) {
 
 static void lay_out_backward(workspace *w, arena *from) {
     const qrl_circuit *circuit = w->plan->circuit;
+    TAKE(from, w->checkpoints, (w->end_checkpoint - w->first_checkpoint) * state_room(w));
     TAKE(from, w->cotangent, state_room(w));
     TAKE(from, w->summed_cotangent, state_room(w));
     TAKE(from, w->d_outputs, qrl_circuit_outputs(circuit));
@@ -97,12 +107,22 @@ static qrl_status allocate(workspace *w, void (*lay_out)(workspace *, arena *), 
     return *memory ? QRL_OK : QRL_ERROR_MEMORY;
 }
 
+/* The last layer needs none, since the forward pass ends in its state. */
+static void choose_checkpoints(workspace *w) {
+    const qrl_lanes_plan *plan = w->plan;
+    const size_t affordable = CHECKPOINT_BYTES / (state_room(w) * sizeof *w->state);
+    w->first_checkpoint = plan->segments[plan->prefix_segments].first_layer;
+    const size_t layers = qrl_max(plan->layer_count - w->first_checkpoint, 1);
+    w->end_checkpoint = w->first_checkpoint + qrl_min(layers - 1, affordable);
+}
+
 static qrl_status create_workspace(const void *plan, void **handle) {
     workspace *w = NULL;
     QRL_ALLOC(w, 1);
     w->plan = plan;
     w->amplitudes = w->plan->circuit->amplitudes;
     w->packs_samples = w->amplitudes * sizeof(complex_vector) <= LARGEST_PACKED_STATE_BYTES;
+    choose_checkpoints(w);
     if (allocate(w, lay_out_forward, &w->forward_memory) != QRL_OK) {
         free(w);
         return QRL_ERROR_MEMORY;
