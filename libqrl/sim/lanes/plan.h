@@ -22,6 +22,14 @@ typedef struct {
     uint8_t axis;
 } qrl_rotation;
 
+/* A rotation whose angle depends on the inputs, with what most need to work it out close at hand.
+ */
+typedef struct {
+    uint32_t rotation;
+    uint32_t first_slope, end_term;
+    uint32_t first_input;
+} qrl_varying;
+
 typedef enum {
     QRL_STEP_UNITARY,     /* rotations of one wire, multiplied together */
     QRL_STEP_SIGNS,       /* flips of the sign alone */
@@ -43,8 +51,7 @@ typedef struct {
     uint32_t first_step, first_unitary, end_step;
 } qrl_layer;
 
-/* Layers whose unitaries are worked out together. Their input-dependent angles are those of
- * rotations[varying[...]]. */
+/* Layers whose input-dependent angles are worked out together. */
 typedef struct {
     uint32_t first_layer, end_layer;
     uint32_t first_step, end_step;
@@ -75,7 +82,7 @@ typedef struct {
     size_t step_count, step_capacity;
     qrl_rotation *rotations;
     size_t rotation_count, rotation_capacity;
-    uint32_t *varying;
+    qrl_varying *varying;
     size_t varying_count, varying_capacity;
     qrl_term *terms;
     size_t term_count, term_capacity;

@@ -152,7 +152,9 @@ static qrl_status add_rotation(qrl_lanes_plan *plan, const qrl_primitive *links,
     rotation.end_term = (uint32_t)plan->term_count;
     if (rotation.first_slope < rotation.end_term) {
         QRL_RESERVE(plan->varying, plan->varying_capacity, plan->varying_count + 1);
-        plan->varying[plan->varying_count++] = (uint32_t)plan->rotation_count;
+        plan->varying[plan->varying_count++] =
+            (qrl_varying){(uint32_t)plan->rotation_count, rotation.first_slope, rotation.end_term,
+                          (uint32_t)plan->terms[rotation.first_slope].input};
         qrl_segment *segment = last_segment(plan);
         rotation.slot = (int16_t)(segment->end_varying++ - segment->first_varying);
     }

@@ -35,15 +35,6 @@ QRL_INLINE complex_vector flipped(const complex_vector *state, const split_pauli
     return pauli->imaginary ? (complex_vector){v.im, -v.re} : v;
 }
 
-/* Two running sums that take turns, so that an addition need not wait for the one before. */
-typedef struct {
-    qrl_vector older, newer;
-} relay;
-
-QRL_INLINE relay relay_add(relay sums, qrl_vector value) {
-    return (relay){sums.newer, sums.older + value};
-}
-
 QRL_INLINE qrl_vector expect_pauli(const workspace *w, const qrl_pauli *source, bool spread) {
     const split_pauli pauli = split(w, source, spread);
     const size_t vectors = vectors_for(w->amplitudes, spread);

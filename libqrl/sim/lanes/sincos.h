@@ -48,22 +48,23 @@ QRL_INLINE void evaluate_series(const qrl_real *series, size_t length, const qrl
     }
 }
 
-/* Returns the lanes in which some angle is too large for these results to hold. */
-QRL_INLINE qrl_vector_bits sincos_block(const qrl_vector *angles, qrl_vector *sines,
-                                        qrl_vector *cosines) {
-    qrl_vector_bits too_large = {0};
-    qrl_vector_bits odd[SINCOS_BLOCK];
-    qrl_vector rest[SINCOS_BLOCK];
+/* Takes whole turns off an angle. An odd number of them negates both results, so that sign is
+ * returned. Sets the top bit of `too_large` in the lanes where this is not accurate. */
+QRL_INLINE qrl_vector_bits reduce(qrl_vector angle, qrl_vector *rest, qrl_vector_bits *too_large) {
+    const qrl_vector size = (qrl_vector)((qrl_vector_bits)angle & ~SIGN_MASK);
+    *too_large |= (qrl_vector_bits)(LARGEST_FAST_ANGLE - size);
+    const qrl_vector shifted = angle * (qrl_real)(0.5 * M_1_PI) + ROUNDER;
+    const qrl_vector turns = shifted - ROUNDER;
+    *rest = angle - turns * TURN_HIGH - turns * TURN_LOW;
+    return (qrl_vector_bits)((unsigned_bits)shifted << (8 * sizeof(qrl_real) - 1));
+}
+
+/* On entry `sines` holds reduced angles, and `cosines` their signs. */
+QRL_INLINE void sincos_block(qrl_vector *sines, qrl_vector *cosines) {
     qrl_vector squares[SINCOS_BLOCK];
 #pragma GCC unroll 4
     for (size_t i = 0; i < SINCOS_BLOCK; i++) {
-        const qrl_vector size = (qrl_vector)((qrl_vector_bits)angles[i] & ~SIGN_MASK);
-        too_large |= (qrl_vector_bits)(LARGEST_FAST_ANGLE - size);
-        const qrl_vector shifted = angles[i] * (qrl_real)(0.5 * M_1_PI) + ROUNDER;
-        const qrl_vector turns = shifted - ROUNDER;
-        odd[i] = (qrl_vector_bits)((unsigned_bits)shifted << (8 * sizeof(qrl_real) - 1));
-        rest[i] = angles[i] - turns * TURN_HIGH - turns * TURN_LOW;
-        squares[i] = rest[i] * rest[i];
+        squares[i] = sines[i] * sines[i];
     }
     qrl_vector sine[SINCOS_BLOCK];
     qrl_vector cosine[SINCOS_BLOCK];
@@ -71,10 +72,10 @@ QRL_INLINE qrl_vector_bits sincos_block(const qrl_vector *angles, qrl_vector *si
     evaluate_series(COSINE_SERIES, QRL_COUNT(COSINE_SERIES), squares, cosine);
 #pragma GCC unroll 4
     for (size_t i = 0; i < SINCOS_BLOCK; i++) {
-        sines[i] = (qrl_vector)((qrl_vector_bits)(sine[i] * rest[i]) ^ odd[i]);
-        cosines[i] = (qrl_vector)((qrl_vector_bits)cosine[i] ^ odd[i]);
+        const qrl_vector_bits signs = (qrl_vector_bits)cosines[i];
+        sines[i] = (qrl_vector)((qrl_vector_bits)(sine[i] * sines[i]) ^ signs);
+        cosines[i] = (qrl_vector)((qrl_vector_bits)cosine[i] ^ signs);
     }
-    return too_large;
 }
 
 /* libm reduces any finite angle exactly, and gives NaN for the others. */
@@ -91,8 +92,12 @@ __attribute__((cold)) static void mend_large_angles(const qrl_real *angles, size
 static void half_sincos(const qrl_vector *angles, size_t count, qrl_vector *sines,
                         qrl_vector *cosines) {
     qrl_vector_bits too_large = {0};
-    for (size_t i = 0; i < count; i += SINCOS_BLOCK) {
-        too_large |= sincos_block(angles + i, sines + i, cosines + i);
+    const size_t padded = (count + SINCOS_BLOCK - 1) / SINCOS_BLOCK * SINCOS_BLOCK;
+    for (size_t i = 0; i < padded; i++) {
+        cosines[i] = (qrl_vector)reduce(angles[i], &sines[i], &too_large);
+    }
+    for (size_t i = 0; i < padded; i += SINCOS_BLOCK) {
+        sincos_block(sines + i, cosines + i);
     }
     qrl_real_bits any = 0;
 #pragma GCC unroll 16

@@ -73,6 +73,15 @@ QRL_INLINE qrl_vector negate_where(qrl_vector v, qrl_vector_bits signs) {
     return (qrl_vector)((qrl_vector_bits)v ^ (signs & SIGN_MASK));
 }
 
+/* Two running sums that take turns, so that an addition need not wait for the one before. */
+typedef struct {
+    qrl_vector older, newer;
+} relay;
+
+QRL_INLINE relay relay_add(relay sums, qrl_vector value) {
+    return (relay){sums.newer, sums.older + value};
+}
+
 QRL_INLINE qrl_real sum_lanes(qrl_vector v) {
     qrl_real halves[2] = {v[0], v[1]};
 #pragma GCC unroll 16

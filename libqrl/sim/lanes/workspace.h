@@ -159,23 +159,28 @@ static void bind_angles(workspace *w) {
                 w->bound.cosines);
 }
 
+QRL_INLINE qrl_vector sum_slopes(const workspace *w, size_t first, size_t end) {
+    relay sums = {0};
+    for (size_t t = first; t < end; t++) {
+        sums = relay_add(sums, w->slopes[t] * w->inputs[w->plan->terms[t].input]);
+    }
+    return sums.older + sums.newer;
+}
+
 /* Works out the segment's input-dependent angles for the pack whose inputs are loaded. */
 QRL_INLINE void vary_angles(const workspace *w, const qrl_segment *segment, bool spread) {
-    const uint32_t *varying = w->plan->varying + segment->first_varying;
+    const qrl_varying *varying = w->plan->varying + segment->first_varying;
     const size_t count = segment->end_varying - segment->first_varying;
-    const qrl_rotation *rotations = w->plan->rotations;
-    const qrl_term *terms = w->plan->terms;
     const qrl_real *offsets = (const qrl_real *)w->bound.angles;
     const qrl_real *slopes = w->slopes;
     const qrl_vector *inputs = w->inputs;
     qrl_vector *angles = w->varying.angles;
     for (size_t slot = 0; slot < count; slot++) {
-        const qrl_rotation *rotation = &rotations[varying[slot]];
-        qrl_vector angle = qrl_splat(offsets[varying[slot]]);
-        size_t t = rotation->first_slope;
-        do {
-            angle += slopes[t] * inputs[terms[t].input];
-        } while (++t < rotation->end_term);
+        const qrl_varying v = varying[slot];
+        qrl_vector angle = offsets[v.rotation] + slopes[v.first_slope] * inputs[v.first_input];
+        if (__builtin_expect(v.first_slope + 1 < v.end_term, false)) {
+            angle += sum_slopes(w, v.first_slope + 1, v.end_term);
+        }
         if (spread) {
             ((qrl_real *)angles)[slot] = angle[0];
         } else {
