@@ -80,7 +80,8 @@ def test_a_curriculum_lies_over_the_environments_ranges(policy):
     history = trainer.train()
     assert [stage.index for stage in history.stages] == [0, 1]
     assert history.stages[-1].failures == history.failures
-    assert qrl.evaluate(history.stages[0].policy, qrl.Env("CartPole-v0")).mean_return > 170
+    env.start = WIDENING[0]
+    assert qrl.evaluate(history.stages[0].policy, env).mean_return > 170
 
 
 def test_the_progress_bar_shows_where_it_can_and_changes_nothing(policy, env, capsys, monkeypatch):

@@ -1,0 +1,58 @@
+"""
+Quantum reinforcement learning on a fast C core.
+
+Wires, parameters, inputs and actions count from 1, and a batch has one sample a column.
+
+    env = Env("CartPole-v0")
+    policy = Policy(env; seed = 0)
+    train!(Trainer(policy, env))
+    evaluate(policy, env).mean_return
+"""
+module LibQRL
+
+import Random: seed!
+import Serialization
+
+export QRLError, Circuit, Env, Policy, Trainer, Episode
+export param, input, regqpg_circuit, photonic_circuit, add!, add_unitary!, add_evolution!, observe!
+export state, expectation, kept_norm, gradient, value_and_gradient
+export bandit, batched_env, reset!, step!
+export photonic_policy, act, probabilities, seed!, lipschitz, certified_radius, evaluate
+export train!, update!, set_budget!
+export save, load, to_json, from_json, to_qasm, to_c
+
+"The C API, name for name, with indices from 0."
+module Raw
+"A struct that begins with its size."
+abstract type Sized end
+
+"The integer fields of a struct that stand for a choice or a `Bool`."
+meanings(::Sized) = (;)
+
+library::String = "libqrl.so.1"
+
+function __init__()
+    built = joinpath(@__DIR__, "..", "..", "..", "build", "lib", library)
+    global library = get(ENV, "LIBQRL_LIBRARY", isfile(built) ? built : library)
+end
+
+include("raw.jl")
+end
+
+"The sizes past which input is refused, such as `LIMITS.qubits`."
+const LIMITS = Raw.qrl_limit
+
+"The version of the C library."
+version() = VersionNumber(unsafe_string(Raw.qrl_version()))
+
+include("convert.jl")
+include("handle.jl")
+include("angle.jl")
+include("circuit.jl")
+include("dynamics.jl")
+include("env.jl")
+include("policy.jl")
+include("episode.jl")
+include("trainer.jl")
+
+end

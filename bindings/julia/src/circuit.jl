@@ -1,0 +1,200 @@
+# Circuits: functions from (parameters, inputs) to the expectations of their observables.
+
+"""
+    Circuit(; qubits, params, inputs, engine, precision)
+    Circuit(; modes, cutoff, max_leak, params, inputs)
+
+An empty circuit. Its properties are the fields of `qrl_circuit_info`, and `threads`, which may be
+set. `print(circuit)` draws it, with indices from 0.
+"""
+mutable struct Circuit <: Handle
+    const owner::Owner
+    threads::Int
+end
+
+open_circuit(c_call, handles = ()) =
+    Circuit(open_handle(c_call, Raw.qrl_circuit, Raw.qrl_circuit_free, handles), 1)
+
+function Circuit(; changes...)
+    options = defaults(Raw.qrl_circuit_options, changes)
+    open_circuit(given -> Raw.qrl_circuit_create(Ref(options), given))
+end
+
+function ansatz(create, layers, changes)
+    options = defaults(Raw.qrl_circuit_options, changes)
+    open_circuit(given -> create(Ref(options), checked(UInt32, "layers", layers), given))
+end
+
+"The RegQPG ansatz. Its parameters are all the variational ones, then all the scaling ones."
+regqpg_circuit(; layers, changes...) = ansatz(Raw.qrl_circuit_create_regqpg, layers, changes)
+
+"Input displacements and standard photonic layers, observing each mode's photon number."
+photonic_circuit(; layers, changes...) = ansatz(Raw.qrl_circuit_create_photonic, layers, changes)
+
+info(circuit::Circuit) = result(Raw.qrl_circuit_info, Raw.qrl_circuit_get_info, circuit)
+thread_count(handle::Handle) = getfield(handle, :threads)
+getters(::Circuit) = (; threads = thread_count)
+
+function set_threads!(f, handle::Handle, threads)
+    call(f, handle, checked(UInt32, "threads", threads))
+    setfield!(handle, :threads, Int(threads))
+end
+
+set!(circuit::Circuit, ::Val{:threads}, count) =
+    set_threads!(Raw.qrl_circuit_set_threads, circuit, count)
+
+with_threads(handle::Handle, threads) = (handle.threads = threads; handle)
+
+wire_count(circuit::Circuit) = max(circuit.qubits, circuit.modes)
+c_wire(circuit, wire) = from_zero(UInt32, "a wire", wire, wire_count(circuit))
+c_wires(circuit, wires) = UInt32[c_wire(circuit, wire) for wire in wires]
+
+"Wires and a matrix on them as C takes them: row by row, in pairs of reals."
+function c_operator(circuit, wires, matrix)
+    side = 2^length(wires)
+    rows = permutedims(dense(ComplexF64, "matrix", matrix, (side, side)))
+    (span(c_wires(circuit, wires))..., span(collect(reinterpret(Float64, rows)))...)
+end
+
+"""
+    add!(circuit, gate, wires, angles...)
+
+Appends a gate by name, as in `add!(circuit, "ry", 1, param(1))`. Controls come first.
+"""
+function add!(circuit::Circuit, gate, wires, angles::Union{Angle,Real}...)
+    with_angles(angles) do arguments
+        targets = span(c_wires(circuit, wires))
+        call(Raw.qrl_circuit_add, circuit, String(gate), targets..., span(arguments)...)
+    end
+    circuit
+end
+
+"Appends a fixed unitary. The first wire is the least significant in the matrix's indices."
+function add_unitary!(circuit::Circuit, wires, matrix)
+    call(Raw.qrl_circuit_add_unitary, circuit, c_operator(circuit, wires, matrix)...)
+    circuit
+end
+
+"Appends `exp(-im * angle * matrix)` for a Hermitian matrix, laid out as for `add_unitary!`."
+function add_evolution!(circuit::Circuit, wires, matrix, angle::Union{Angle,Real})
+    with_angles([angle]) do argument
+        operator = c_operator(circuit, wires, matrix)
+        call(Raw.qrl_circuit_add_evolution, circuit, operator..., argument)
+    end
+    circuit
+end
+
+"""
+    observe!(circuit, "Z1 Z2")
+    observe!(circuit, [(0.5, "X1 Z2"), (-1, "Y2")])
+    observe!(circuit, wires, matrix)
+
+Appends one output: a product of operators on wires that count from 1, a weighted sum of products,
+or a Hermitian matrix.
+"""
+observe!(circuit::Circuit, product::AbstractString) = observe!(circuit, [(1, product)])
+
+function observe!(circuit::Circuit, terms)
+    lower(digits) = c_wire(circuit, parse(Int, digits))
+    strings, products = c_strings(replace(product, r"\d+" => lower) for (_, product) in terms)
+    coefficients = Float64[coefficient for (coefficient, _) in terms]
+    GC.@preserve strings call(Raw.qrl_circuit_observe, circuit, coefficients, span(products)...)
+    circuit
+end
+
+function observe!(circuit::Circuit, wires, matrix)
+    call(Raw.qrl_circuit_observe_matrix, circuit, c_operator(circuit, wires, matrix)...)
+    circuit
+end
+
+"The circuit's sizes, the batch's size, and the C arguments that describe the samples."
+function samples(circuit::Circuit, params, inputs)
+    sizes = info(circuit)
+    k = Int(sizes.inputs)
+    params = floats("params", params, (Int(sizes.params),))
+    inputs = floats("inputs", inputs, (k,), (k, :batch))
+    batch = size(inputs)[2:end]
+    sizes, batch, (span(params)..., prod(batch), span(inputs)...)
+end
+
+"""
+The final amplitudes for one sample. Qubit 1 is the least significant in the index; of photonic
+modes, the first is the most significant.
+"""
+function state(circuit::Circuit, params = Float64[], inputs = Float64[])
+    params = floats("params", params, (circuit.params,))
+    inputs = floats("inputs", inputs, (circuit.inputs,))
+    amplitudes = Vector{ComplexF64}(undef, circuit.amplitudes)
+    written = Ptr{Float64}(pointer(amplitudes)), 2length(amplitudes)
+    GC.@preserve amplitudes begin
+        call(Raw.qrl_circuit_state, circuit, span(params)..., span(inputs)..., written...)
+    end
+    amplitudes
+end
+
+"The outputs: a vector for a vector of inputs, and a column for each column of a matrix."
+function expectation(circuit::Circuit, params = Float64[], inputs = Float64[])
+    sizes, batch, arguments = samples(circuit, params, inputs)
+    outputs = zeros(sizes.outputs, batch...)
+    call(Raw.qrl_circuit_expectation, circuit, arguments..., span(outputs)...)
+    outputs
+end
+
+"Each sample's squared norm: the share kept below the cutoff, or 1 for qubits."
+function kept_norm(circuit::Circuit, params = Float64[], inputs = Float64[])
+    _, batch, arguments = samples(circuit, params, inputs)
+    norms = zeros(batch)
+    call(Raw.qrl_circuit_norm, circuit, arguments..., span(norms)...)
+    isempty(batch) ? norms[] : norms
+end
+
+"Gives `(outputs, d_params, d_inputs)` in one pass; see [`gradient`](@ref)."
+function value_and_gradient(
+    circuit::Circuit, params = Float64[], inputs = Float64[]; weights = nothing, per_sample = false,
+)
+    sizes, batch, arguments = samples(circuit, params, inputs)
+    outputs, d_inputs = zeros(sizes.outputs, batch...), zeros(sizes.inputs, batch...)
+    d_params = per_sample ? zeros(sizes.params, batch...) : zeros(sizes.params)
+    weights = maybe(values -> floats("weights", values, size(outputs)), weights)
+    arrays = (span(weights)..., span(outputs)..., span(d_params)..., span(d_inputs)...)
+    call(Raw.qrl_circuit_gradient, circuit, arguments..., arrays...)
+    outputs, d_params, d_inputs
+end
+
+"""
+    gradient(circuit, params, inputs; weights, per_sample = false) -> d_params, d_inputs
+
+The gradient of `sum(weights .* outputs)`, with weights of 1 by default. `d_params` is summed over
+the batch unless `per_sample` asks for a column a sample.
+"""
+gradient(circuit::Circuit, arguments...; options...) =
+    Base.tail(value_and_gradient(circuit, arguments...; options...))
+
+"The JSON document of a circuit, a policy or a trainer, which [`from_json`](@ref) reads."
+to_json(circuit::Circuit) = text(Raw.qrl_circuit_to_json, circuit)
+
+"""
+    from_json(Circuit, text)
+    from_json(Policy, text)
+    from_json(Trainer, text, env; validation_env)
+
+Reads a document from [`to_json`](@ref).
+"""
+from_json(::Type{Circuit}, json::AbstractString) =
+    open_circuit(given -> Raw.qrl_circuit_from_json(String(json), sizeof(json), given))
+
+function Base.copy(circuit::Circuit)
+    clone = open_circuit(given -> Raw.qrl_circuit_clone(circuit, given), (circuit,))
+    with_threads(clone, circuit.threads)
+end
+
+deep_copy(circuit::Circuit, _) = copy(circuit)
+restore(T, json, threads) = with_threads(from_json(T, json), threads)
+recipe(circuit::Circuit) = restore, (Circuit, to_json(circuit), circuit.threads)
+
+function Base.show(io::IO, circuit::Circuit)
+    wires = circuit.modes > 0 ? (:modes, :cutoff) : (:qubits,)
+    describe(io, circuit, wires..., :params, :inputs, :outputs, :gates)
+end
+
+Base.print(io::IO, circuit::Circuit) = print(io, chomp(text(Raw.qrl_circuit_draw, circuit)))

@@ -1,0 +1,97 @@
+# Runs a user's reset and step functions on the batches that the C library hands over.
+
+"""
+The episodes that a function of [`batched_env`](@ref) works on, one a column. Write into the
+results, or assign to them.
+
+Given to both: `slots`, each episode's instance, from 1 to `max_batch`; and `seeds`, fresh random
+bits. Reset is given `starts`, and sets `states` and `observations`. Step is given `actions`, from
+1, and the `states`; it sets those two, `rewards` and, where they are not zero, `terminated`,
+`truncated` and `regrets`.
+"""
+Base.@kwdef mutable struct Batch
+    slots::Vector{Int}
+    seeds::Vector{UInt64}
+    starts::Matrix{Float64} = zeros(0, length(slots))
+    actions::Vector{Int} = Int[]
+    states::Matrix{Float64}
+    observations::Matrix{Float64}
+    rewards::Vector{Float64} = fill(NaN, length(slots))
+    regrets::Vector{Float64} = zeros(length(slots))
+    terminated::Vector{Bool} = fill(false, length(slots))
+    truncated::Vector{Bool} = fill(false, length(slots))
+end
+
+"The `user` of an environment. It is mutable so that it has an address."
+mutable struct Dynamics
+    const reset!::Any
+    const step!::Any
+    const observation_size::Int
+    const state_size::Int
+    const start_size::Int
+end
+
+"What must be set starts as NaN, so that the library refuses it if it is forgotten."
+blank(dynamics::Dynamics, source) = Batch(
+    slots = copy_array(source.slots, source.count) .+ 1,
+    seeds = copy_array(source.seeds, source.count),
+    states = zeros(dynamics.state_size, source.count),
+    observations = fill(NaN, dynamics.observation_size, source.count),
+)
+
+function store(batch::Batch, target, name, rows...)
+    destination = getfield(target, name)
+    values = dense(eltype(destination), name, getfield(batch, name), (rows..., Int(target.count)))
+    GC.@preserve values unsafe_copyto!(destination, pointer(values), length(values))
+end
+
+function store_observed(dynamics::Dynamics, batch::Batch, target)
+    store(batch, target, :states, dynamics.state_size)
+    store(batch, target, :observations, dynamics.observation_size)
+end
+
+function reset_callback(user::Ptr{Cvoid}, given::Ptr{Raw.qrl_env_batch})
+    shielded() do
+        dynamics, source = unsafe_pointer_to_objref(user)::Dynamics, unsafe_load(given)
+        batch = blank(dynamics, source)
+        batch.starts = copy_array(source.starts, dynamics.start_size, source.count)
+        dynamics.reset!(batch)
+        store_observed(dynamics, batch, source)
+    end
+end
+
+function step_callback(user::Ptr{Cvoid}, given::Ptr{Raw.qrl_env_batch})
+    shielded() do
+        dynamics, source = unsafe_pointer_to_objref(user)::Dynamics, unsafe_load(given)
+        batch = blank(dynamics, source)
+        batch.actions = copy_array(source.actions, source.count) .+ 1
+        batch.states = copy_array(source.states, dynamics.state_size, source.count)
+        dynamics.step!(batch)
+        store_observed(dynamics, batch, source)
+        foreach(name -> store(batch, source, name), (:rewards, :regrets, :terminated, :truncated))
+    end
+end
+
+function install!(options::Raw.qrl_env_options, dynamics::Dynamics)
+    options.reset = @cfunction(reset_callback, Int32, (Ptr{Cvoid}, Ptr{Raw.qrl_env_batch}))
+    options.step = @cfunction(step_callback, Int32, (Ptr{Cvoid}, Ptr{Raw.qrl_env_batch}))
+    options.user = pointer_from_objref(dynamics)
+end
+
+"Presents functions of one episode as functions of a batch of one."
+function as_batched(reset, step, start_names)
+    observe!(batch, values) =
+        batch.observations .= floats("the observation", values, (length(batch.observations),))
+    reset!(batch) = observe!(batch, reset(only(batch.seeds); zip(start_names, batch.starts)...))
+    function step!(batch)
+        outcome = step(only(batch.actions))
+        if !(outcome isa Union{Tuple,NamedTuple} && length(outcome) in 4:5)
+            expected = "(observation, reward, terminated, truncated)"
+            throw(ArgumentError("step returned $(repr(outcome)); expected $expected"))
+        end
+        observation, batch.rewards[], batch.terminated[], batch.truncated[] = outcome
+        length(outcome) == 5 && (batch.regrets[] = outcome[5])
+        observe!(batch, observation)
+    end
+    reset!, step!
+end
