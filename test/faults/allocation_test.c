@@ -1,0 +1,302 @@
+/* Fails each allocation of each call in turn. The call must report it, change no handle, give the
+ * usual result when tried again, and leak nothing. */
+#include "base/memory.h"
+#include "scratch.h"
+#include "specimens.h"
+#include "support/checks.h"
+#include "watch.h"
+
+#include <stdio.h>
+#include <string.h>
+
+static void start(void) {
+    scratch_create();
+    watch_start();
+}
+
+TestSuite(allocation, .init = start, .fini = scratch_remove);
+
+enum { BATCH = 70 };
+
+/* The handles that a call works on, and places for what it gives out. */
+typedef struct {
+    specimen_set old, made;
+    char *document; /* to read */
+    char *text;
+    double numbers[BATCH * SPECIMEN_INPUTS];
+} world;
+
+static const double INPUTS[BATCH * SPECIMEN_INPUTS] = {0.1, -0.2, 0.05, 0.3, 0.2, 0.1};
+
+static uint64_t mix(uint64_t hash, const void *data, size_t bytes) {
+    for (size_t i = 0; i < bytes; i++) {
+        hash = hash * 1099511628211U + ((const unsigned char *)data)[i];
+    }
+    return hash;
+}
+
+static uint64_t mix_text(uint64_t hash, char *text) {
+    hash = mix(hash, text, strlen(text));
+    qrl_text_free(text);
+    return hash;
+}
+
+/* A digest of all that the handles would save. */
+static uint64_t fingerprint(const specimen_set *set) {
+    uint64_t hash = set->env != NULL;
+    char *text = NULL;
+    if (set->circuit) {
+        OK(qrl_circuit_to_json(set->circuit, &text));
+        hash = mix_text(hash, text);
+    }
+    if (set->trainer || set->policy) {
+        OK(set->trainer ? qrl_trainer_to_json(set->trainer, &text)
+                        : qrl_policy_to_json(set->policy, &text));
+        hash = mix_text(hash, text);
+    }
+    return hash;
+}
+
+static uint64_t finish(world *at) {
+    uint64_t hash = fingerprint(&at->old) * 3 + fingerprint(&at->made);
+    hash = mix(at->text ? mix_text(hash, at->text) : hash, at->numbers, sizeof at->numbers);
+    qrl_text_free(at->document);
+    specimens_free(&at->old);
+    specimens_free(&at->made);
+    return hash;
+}
+
+typedef qrl_status (*call_fn)(world *at);
+
+static world begin(specimen kind, call_fn prepare) {
+    world at = {.old = specimens_create(kind, 1)};
+    if (prepare) {
+        OK(prepare(&at));
+        at.document = at.text;
+        at.text = NULL;
+    }
+    return at;
+}
+
+static void sweep_specimen(specimen kind, call_fn prepare, call_fn call) {
+    const long live = watch.live_blocks;
+    world at = begin(kind, prepare);
+    const uint64_t before = fingerprint(&at.old);
+    const long first = watch.allocations;
+    const qrl_status usual = call(&at);
+    const long allocations = watch.allocations - first;
+    const uint64_t expected = finish(&at);
+    if (usual == QRL_ERROR_UNSUPPORTED && kind >= SPECIMEN_DENSE) {
+        return; /* an export that this specimen does not have */
+    }
+    OK(usual);
+    for (long nth = 1; nth <= allocations; nth++) {
+        at = begin(kind, prepare);
+        const int files = scratch_entries();
+        watch.failing_allocation = watch.allocations + nth;
+        const qrl_status status = call(&at);
+        watch.failing_allocation = 0;
+        if (status != QRL_OK) {
+            if (status != QRL_ERROR_MEMORY || !strstr(qrl_last_error(), "memory")) {
+                cr_assert_fail("specimen %d, allocation %ld: status %d, \"%s\"", kind, nth, status,
+                               qrl_last_error());
+            }
+            CHECK(fingerprint(&at.old) == before && fingerprint(&at.made) == 0 && !at.text);
+            CHECK(scratch_entries() == files);
+            OK(call(&at));
+        }
+        if (finish(&at) != expected || watch.live_blocks != live) {
+            cr_assert_fail("specimen %d, allocation %ld: status %d, then a changed result or %ld "
+                           "leaked blocks",
+                           kind, nth, status, watch.live_blocks - live);
+        }
+    }
+}
+
+/* Defines a test of the statements that follow, after `prepare` has written what they read. */
+#define SWEEP(name, prepare)                                                                       \
+    static qrl_status name(world *at);                                                             \
+    Test(allocation, name) {                                                                       \
+        for (specimen kind = 0; kind < SPECIMENS; kind++) {                                        \
+            sweep_specimen(kind, prepare, name);                                                   \
+        }                                                                                          \
+    }                                                                                              \
+    static qrl_status name(world *at)
+
+static size_t outputs_of(const qrl_circuit *circuit) {
+    qrl_circuit_info info;
+    OK(qrl_circuit_get_info(circuit, &info, sizeof info));
+    return info.outputs;
+}
+
+static size_t params_of(const qrl_policy *policy) {
+    qrl_policy_info info;
+    OK(qrl_policy_get_info(policy, &info, sizeof info));
+    return info.params;
+}
+
+/* ---- Circuits ---- */
+
+SWEEP(build_circuit, NULL) {
+    const qrl_status status = specimen_circuit(at->old.kind, &at->made.circuit);
+    if (status != QRL_OK) {
+        specimens_free(&at->made);
+    }
+    return status;
+}
+
+static qrl_status clone_old_circuit(world *at) {
+    qrl_circuit *full = NULL; /* a clone has no spare room */
+    QRL_TRY(qrl_circuit_clone(at->old.circuit, &full));
+    qrl_circuit_free(at->old.circuit);
+    at->old.circuit = full;
+    return QRL_OK;
+}
+
+SWEEP(add_gate, clone_old_circuit) {
+    return qrl_circuit_add(at->old.circuit, at->old.kind == SPECIMEN_FOCK ? "kerr" : "rx",
+                           &(uint32_t){0}, 1, &(qrl_angle){0, &(qrl_term){1, 0, 0}, 1}, 1);
+}
+
+SWEEP(observe, clone_old_circuit) {
+    const char *product = at->old.kind == SPECIMEN_FOCK ? "x0 p1" : "X0 Y1";
+    return qrl_circuit_observe(at->old.circuit, NULL, &product, 1);
+}
+
+SWEEP(clone_circuit, NULL) { return qrl_circuit_clone(at->old.circuit, &at->made.circuit); }
+SWEEP(draw, NULL) { return qrl_circuit_draw(at->old.circuit, &at->text); }
+SWEEP(write_circuit, NULL) { return qrl_circuit_to_json(at->old.circuit, &at->text); }
+
+/* Adds a number whose every digit counts, and which is longer than any that we write. */
+static qrl_status write_long_token(world *at) {
+    QRL_TRY(write_circuit(at));
+    const size_t size = strlen(at->text) + 400;
+    char *longer = qrl_alloc(size, 1);
+    const char *constant = strstr(at->text, "\"constant\":");
+    snprintf(longer, size, "%.*s\"constant\":1%0300de-300%s", (int)(constant - at->text), at->text,
+             0, strchr(constant, ','));
+    qrl_text_free(at->text);
+    at->text = longer;
+    return QRL_OK;
+}
+
+SWEEP(read_circuit, write_long_token) {
+    return qrl_circuit_from_json(at->document, strlen(at->document), &at->made.circuit);
+}
+
+SWEEP(state, NULL) {
+    return qrl_circuit_state(at->old.circuit, INPUTS, SPECIMEN_PARAMS, INPUTS, SPECIMEN_INPUTS,
+                             at->numbers, at->old.kind == SPECIMEN_FOCK ? 72 : 16);
+}
+
+SWEEP(expectation, NULL) {
+    return qrl_circuit_expectation(at->old.circuit, INPUTS, SPECIMEN_PARAMS, BATCH, INPUTS,
+                                   QRL_COUNT(INPUTS), at->numbers,
+                                   BATCH * outputs_of(at->old.circuit));
+}
+
+SWEEP(circuit_gradient, NULL) {
+    return qrl_circuit_gradient(at->old.circuit, INPUTS, SPECIMEN_PARAMS, BATCH, INPUTS,
+                                QRL_COUNT(INPUTS), NULL, 0, NULL, 0, at->numbers, SPECIMEN_PARAMS,
+                                NULL, 0);
+}
+
+/* ---- Environments and policies ---- */
+
+SWEEP(create_env, NULL) { return specimen_env(at->old.kind, &at->made.env); }
+
+SWEEP(reset_env, NULL) {
+    return qrl_env_reset(at->old.env, 1, BATCH, at->numbers, QRL_COUNT(at->numbers));
+}
+
+SWEEP(create_policy, NULL) {
+    return specimen_policy(at->old.kind, at->old.circuit, &at->made.policy);
+}
+
+SWEEP(create_ansatz, NULL) {
+    return (at->old.kind == SPECIMEN_FOCK ? qrl_policy_create_photonic : qrl_policy_create_for_env)(
+        at->old.env, NULL, &at->made.policy);
+}
+
+SWEEP(clone_policy, NULL) { return qrl_policy_clone(at->old.policy, &at->made.policy); }
+SWEEP(get_circuit, NULL) { return qrl_policy_get_circuit(at->old.policy, &at->made.circuit); }
+
+/* Leaves a policy that has never run, and so has not yet grown its scratch memory. */
+static qrl_status renew_policy(world *at) {
+    qrl_trainer_free(at->old.trainer);
+    qrl_policy_free(at->old.policy);
+    at->old.trainer = NULL;
+    return specimen_policy(at->old.kind, at->old.circuit, &at->old.policy);
+}
+
+SWEEP(act, renew_policy) {
+    for (size_t i = 0; i < BATCH; i++) {
+        int32_t action = 0;
+        QRL_TRY(qrl_policy_act(at->old.policy, INPUTS, SPECIMEN_INPUTS, 0, &action));
+        at->numbers[i] = action;
+    }
+    return QRL_OK;
+}
+
+SWEEP(policy_gradient, renew_policy) {
+    return qrl_policy_gradient(at->old.policy, BATCH, INPUTS, QRL_COUNT(INPUTS), INPUTS,
+                               (size_t)BATCH * SPECIMEN_ACTIONS, at->numbers,
+                               params_of(at->old.policy), NULL, 0);
+}
+
+SWEEP(evaluate, renew_policy) {
+    qrl_evaluate_options options;
+    qrl_evaluation evaluation;
+    OK(qrl_evaluate_options_init(&options, sizeof options));
+    options.episodes = BATCH;
+    options.threads = 1 + at->old.kind % 2;
+    return qrl_evaluate(at->old.policy, at->old.env, &options, at->numbers, BATCH, NULL, 0,
+                        &evaluation, sizeof evaluation);
+}
+
+SWEEP(export_c, NULL) { return qrl_policy_to_c(at->old.policy, "pole", 0, &at->text); }
+SWEEP(export_qasm, NULL) { return qrl_policy_to_qasm(at->old.policy, &at->text); }
+SWEEP(save_model, NULL) { return qrl_policy_save(at->old.policy, scratch_file); }
+SWEEP(load_model, save_model) { return qrl_policy_load(scratch_file, &at->made.policy); }
+
+/* ---- Trainers ---- */
+
+SWEEP(create_trainer, renew_policy) {
+    return specimen_trainer(at->old.kind, at->old.policy, at->old.env, &at->made.trainer);
+}
+
+static qrl_status renew_trainer(world *at) {
+    QRL_TRY(renew_policy(at));
+    return specimen_trainer(at->old.kind, at->old.policy, at->old.env, &at->old.trainer);
+}
+
+SWEEP(first_step, renew_trainer) { return qrl_trainer_step(at->old.trainer, NULL, 0); }
+SWEEP(later_step, NULL) { return qrl_trainer_step(at->old.trainer, NULL, 0); }
+
+SWEEP(update, renew_trainer) {
+    qrl_episodes episodes;
+    OK(qrl_episodes_init(&episodes, sizeof episodes));
+    episodes.steps = episodes.count = 2;
+    episodes.lengths = (uint32_t[]){1, 1};
+    episodes.observations = (double[]){1, 0, 0, 0, 0, 0, 1, 0};
+    episodes.observations_length = 8;
+    episodes.actions = (int32_t[]){0, 1};
+    episodes.rewards = (double[]){1, -1};
+    return qrl_trainer_update(at->old.trainer, &episodes, NULL, 0);
+}
+
+static qrl_status write_checkpoint(world *at) {
+    return qrl_trainer_to_json(at->old.trainer, &at->text);
+}
+
+static qrl_status read_checkpoint(world *at) {
+    return qrl_trainer_from_json(at->document, strlen(at->document), at->old.env, NULL,
+                                 &at->made.trainer);
+}
+
+/* These are long. The models above have covered files and engines, and this one has every part. */
+Test(allocation, write_checkpoint) { sweep_specimen(SPECIMEN_LANES, NULL, write_checkpoint); }
+
+Test(allocation, read_checkpoint) {
+    sweep_specimen(SPECIMEN_LANES, write_checkpoint, read_checkpoint);
+}

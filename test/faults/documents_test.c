@@ -1,0 +1,190 @@
+/* Damaged and hostile documents give an error or an object that works. */
+#include "readers.h"
+#include "scratch.h"
+#include "support/checks.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/resource.h>
+#include <unistd.h>
+
+enum { MUTATIONS = 10000, ROOM = 16384 };
+
+typedef bool (*reader_fn)(const char *text, size_t length);
+
+static char *document_of(specimen kind, reader_fn reader) {
+    specimen_set set = specimens_create(kind, 1);
+    char *text = NULL;
+    OK(reader == read_model ? qrl_policy_to_json(set.policy, &text)
+                            : qrl_trainer_to_json(set.trainer, &text));
+    specimens_free(&set);
+    CHECK(strlen(text) < ROOM / 2 && reader(text, strlen(text)));
+    return text;
+}
+
+/* Reads from a block of the exact size, so that the sanitizer sees any read past its end. */
+static bool accepts(reader_fn reader, const char *text, size_t length) {
+    char *exact = malloc(qrl_max(length, 1));
+    const bool accepted = reader(memcpy(exact, text, length), length);
+    free(exact);
+    return accepted;
+}
+
+static void check_truncations(reader_fn reader) {
+    for (specimen kind = 0; kind < SPECIMENS; kind++) {
+        char *text = document_of(kind, reader);
+        for (size_t length = 0; length <= (size_t)(strrchr(text, '}') - text); length++) {
+            CHECK(!accepts(reader, text, length));
+        }
+        qrl_text_free(text);
+    }
+}
+
+Test(documents, every_truncation_of_a_model) { check_truncations(read_model); }
+Test(documents, every_truncation_of_a_checkpoint) { check_truncations(read_checkpoint); }
+
+static void splice(char *text, size_t at, size_t removed, const char *inserted) {
+    const size_t length = strlen(inserted);
+    memmove(text + at + length, text + at + removed, strlen(text + at + removed) + 1);
+    for (size_t i = 0; i < length; i++) {
+        text[at + i] = inserted[i];
+    }
+}
+
+/* Most changes keep the text JSON, so that they reach our own checks. */
+static void mutate(qrl_random *stream, char *text) {
+    static const char *const values[] = {
+        "0",  "1",  "2",    "3",     "-1",     "-2",   "0.5", "31", "1025",    "65537",   "1e9",
+        "[]", "{}", "null", "1e308", "-1e308", "true", "64",  "7",  "\"nan\"", "\"inf\"", "5e-324"};
+    static const char *const counts[] = {"4294967295", "4294967296", "18446744073709551615"};
+    size_t at = qrl_random_below(stream, (uint32_t)strlen(text));
+    const uint32_t change = qrl_random_below(stream, 8);
+    if (change == 0) {
+        text[at] = (char)(1 + qrl_random_below(stream, 255));
+    } else if (change == 1) {
+        at += strcspn(text + at, ",");
+        splice(text, at, text[at] ? 1 + strcspn(text + at + 1, ",]}") : 0, "");
+    } else if (change == 2) {
+        splice(text, at + strcspn(text + at, "]"), 0, ",1");
+    } else {
+        static const char number[] = "0123456789.e+-";
+        for (at += strcspn(text + at, "0123456789"); at > 0 && strchr(number, text[at - 1]);) {
+            at--;
+        }
+        splice(text, at, strspn(text + at, number),
+               change == 3 ? counts[qrl_random_below(stream, QRL_COUNT(counts))]
+                           : values[qrl_random_below(stream, QRL_COUNT(values))]);
+    }
+}
+
+static void check_mutations(reader_fn reader) {
+    qrl_random stream = {1};
+    int accepted = 0;
+    for (specimen kind = 0; kind < SPECIMENS; kind++) {
+        char *original = document_of(kind, reader);
+        for (int i = 0; i < MUTATIONS / SPECIMENS; i++) {
+            char text[ROOM];
+            snprintf(text, sizeof text, "%s", original);
+            for (int change = 0; change <= i % 2; change++) {
+                mutate(&stream, text);
+            }
+            accepted += accepts(reader, text, strlen(text));
+        }
+        qrl_text_free(original);
+    }
+    CHECK(accepted > MUTATIONS / 20 && accepted < MUTATIONS / 2);
+}
+
+Test(documents, mutations_of_a_model) { check_mutations(read_model); }
+Test(documents, mutations_of_a_checkpoint) { check_mutations(read_checkpoint); }
+
+/* Sets the number after the last "key": in the text. */
+static void declare(char *text, const char *key, const char *value) {
+    char pattern[32];
+    snprintf(pattern, sizeof pattern, "\"%s\":", key);
+    const char *found = NULL;
+    for (const char *next = text; (next = strstr(next, pattern)); next++) {
+        found = strchr("\"0123456789", next[strlen(pattern)]) ? next + strlen(pattern) : found;
+    }
+    MUST_HOLD(found != NULL);
+    splice(text, (size_t)(found - text), strcspn(found, ",}"), value);
+}
+
+static void check_little_was_spent(void) {
+    struct rusage usage;
+    CHECK(getrusage(RUSAGE_SELF, &usage) == 0);
+    CHECK(usage.ru_utime.tv_sec == 0 && usage.ru_maxrss < 256L * 1024);
+}
+
+Test(documents, small_files_that_declare_huge_things) {
+    static const struct {
+        specimen kind;
+        reader_fn reader;
+        const char *key, *value;
+    } claims[] = {
+        {SPECIMEN_LANES, read_model, "qubits", "31"},
+        {SPECIMEN_LANES, read_model, "qubits", "4294967295"},
+        {SPECIMEN_LANES, read_model, "params", "1000000"},
+        {SPECIMEN_LANES, read_model, "params", "4000000000"},
+        {SPECIMEN_LANES, read_model, "inputs", "65536"},
+        {SPECIMEN_LANES, read_model, "actions", "2147483648"},
+        {SPECIMEN_OUTCOME_MAP, read_model, "qubits", "28"},
+        {SPECIMEN_DENSE, read_model, "qubits", "64"},
+        {SPECIMEN_FOCK, read_model, "modes", "30"},
+        {SPECIMEN_FOCK, read_model, "cutoff", "1000000"},
+        {SPECIMEN_LANES, read_checkpoint, "updates", "\"4000000000\""},
+        {SPECIMEN_LANES, read_checkpoint, "updates", "\"3689348814741910324\""},
+        {SPECIMEN_LANES, read_checkpoint, "batch_episodes", "4000000000"},
+        {SPECIMEN_LANES, read_checkpoint, "threads", "100000"},
+    };
+    for (size_t i = 0; i < QRL_COUNT(claims); i++) {
+        char *original = document_of(claims[i].kind, claims[i].reader);
+        char text[ROOM];
+        snprintf(text, sizeof text, "%s", original);
+        qrl_text_free(original);
+        declare(text, claims[i].key, claims[i].value);
+        cr_assert(!accepts(claims[i].reader, text, strlen(text)), "%s", claims[i].key);
+    }
+    check_little_was_spent();
+}
+
+/* Whether these fit depends on the machine, but reading them must cost little either way. */
+Test(documents, the_largest_legal_circuits_cost_nothing_until_they_run) {
+    for (specimen kind = SPECIMEN_DENSE; kind < SPECIMENS; kind++) {
+        char *original = document_of(kind, read_model);
+        for (int size = 0; size <= 4; size++) {
+            char text[ROOM];
+            char value[16];
+            snprintf(text, sizeof text, "%s", original);
+            snprintf(value, sizeof value, "%d", kind == SPECIMEN_FOCK ? 64 << size : 26 + size);
+            declare(text, kind == SPECIMEN_FOCK ? "cutoff" : "qubits", value);
+            CHECK(accepts(read_model, text, strlen(text)) || strstr(qrl_last_error(), "memory"));
+        }
+        qrl_text_free(original);
+    }
+    check_little_was_spent();
+}
+
+Test(documents, limits_on_nesting_and_size, .init = scratch_create, .fini = scratch_remove) {
+    char brackets[QRL_MAX_FILE_NESTING + 1];
+    memset(brackets, '[', sizeof brackets);
+    qrl_policy *policy = NULL;
+    FAILS(qrl_policy_from_json(brackets, sizeof brackets, &policy), QRL_ERROR_LIMIT, "nesting");
+    CHECK(fclose(fopen(scratch_file, "w")) == 0 && truncate(scratch_file, 4000000000) == 0);
+    FAILS(qrl_policy_load(scratch_file, &policy), QRL_ERROR_LIMIT, "67108864");
+}
+
+Test(documents, syntax_errors_say_where) {
+    static const char *const cases[][2] = {{"", "end of file"},
+                                           {"{\"a\":[1", "end of file"},
+                                           {"{\"a\":\"b", "end of input"},
+                                           {"{},{}", "one JSON value"},
+                                           {"{}]", "line 1"},
+                                           {"{\n\"a\" 1}", "line 2, column 5"}};
+    for (size_t i = 0; i < QRL_COUNT(cases); i++) {
+        qrl_policy *policy = NULL;
+        FAILS(qrl_policy_from_json(cases[i][0], strlen(cases[i][0]), &policy), QRL_ERROR_FORMAT,
+              cases[i][1]);
+    }
+}

@@ -1,0 +1,122 @@
+#include "specimens.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+
+#define TRY(call)                                                                                  \
+    do {                                                                                           \
+        const qrl_status tried = (call);                                                           \
+        if (tried != QRL_OK) {                                                                     \
+            return tried;                                                                          \
+        }                                                                                          \
+    } while (0)
+
+void give_up(const char *what, const char *file, int line) {
+    fprintf(stderr, "%s:%d: failed: %s\nThe last error: %s\n", file, line, what, qrl_last_error());
+    abort();
+}
+
+static const uint32_t WIRES[] = {1, 0, 2};
+static const qrl_term TERMS[] = {{0.5, 0, 2}, {0.25, 1, 3}, {0.1, 2, QRL_NONE}};
+static const qrl_angle ANGLES[] = {{0.1, TERMS, 2}, {-0.2, TERMS + 2, 1}};
+
+static qrl_status add_qubit_gates(qrl_circuit *circuit) {
+    TRY(qrl_circuit_add(circuit, "h", WIRES, 1, NULL, 0));
+    TRY(qrl_circuit_add(circuit, "cry", WIRES, 2, ANGLES, 1));
+    TRY(qrl_circuit_add(circuit, "rxx", WIRES + 1, 2, ANGLES + 1, 1));
+    TRY(qrl_circuit_add(circuit, "ry", WIRES + 2, 1, ANGLES, 1));
+    return qrl_circuit_observe(circuit, (double[]){0.5, -1}, (const char *[]){"X0 Y1", "Z2"}, 2);
+}
+
+static qrl_status add_matrices(qrl_circuit *circuit) {
+    static const double reflection[] = {0.6, 0, 0, -0.8, 0, 0.8, -0.6, 0};
+    TRY(qrl_circuit_add_unitary(circuit, WIRES, 1, reflection, 8));
+    TRY(qrl_circuit_add_evolution(circuit, WIRES + 1, 1, reflection, 8, ANGLES));
+    return qrl_circuit_observe_matrix(circuit, WIRES + 1, 1, reflection, 8);
+}
+
+static qrl_status add_photonic_gates(qrl_circuit *circuit) {
+    TRY(qrl_circuit_add(circuit, "displace", WIRES, 1, ANGLES, 2));
+    TRY(qrl_circuit_add(circuit, "beamsplitter", WIRES, 2, ANGLES, 2));
+    TRY(qrl_circuit_add(circuit, "squeeze", WIRES + 1, 1, (qrl_angle[]){ANGLES[1], {.constant = 0}},
+                        2));
+    TRY(qrl_circuit_add(circuit, "cross_kerr", WIRES, 2, ANGLES, 1));
+    TRY(qrl_circuit_observe(circuit, NULL, (const char *[]){"n0"}, 1));
+    return qrl_circuit_observe(circuit, NULL, (const char *[]){"n1"}, 1);
+}
+
+qrl_status specimen_circuit(specimen kind, qrl_circuit **circuit) {
+    qrl_circuit_options options;
+    TRY(qrl_circuit_options_init(&options, sizeof options));
+    options.qubits = kind == SPECIMEN_FOCK ? 0 : 3;
+    options.modes = kind == SPECIMEN_FOCK ? 2 : 0;
+    options.params = SPECIMEN_PARAMS;
+    options.inputs = SPECIMEN_INPUTS;
+    options.precision =
+        kind == SPECIMEN_OUTCOME_MAP ? QRL_PRECISION_FLOAT32 : QRL_PRECISION_FLOAT64;
+    TRY(qrl_circuit_create(&options, circuit));
+    TRY(kind == SPECIMEN_FOCK ? add_photonic_gates(*circuit) : add_qubit_gates(*circuit));
+    return kind == SPECIMEN_DENSE ? add_matrices(*circuit) : QRL_OK;
+}
+
+qrl_status specimen_env(specimen kind, qrl_env **env) {
+    static const double payouts[] = {0.1, 0.8, 0.7, 0.2, 0.4, 0.6, 0.9, 0.3};
+    return kind == SPECIMEN_FOCK
+               ? qrl_env_create_bandit(SPECIMEN_INPUTS, SPECIMEN_ACTIONS, payouts, 8, env)
+               : qrl_env_create("CartPole-v0", env);
+}
+
+qrl_status specimen_policy(specimen kind, const qrl_circuit *circuit, qrl_policy **policy) {
+    static const double scale[SPECIMEN_INPUTS] = {2.4, 2.5, 1.25, 2.5};
+    static const int32_t map[] = {0, 1, 1, 1, 0, 0, 1, 0};
+    qrl_policy_options options;
+    TRY(qrl_policy_options_init(&options, sizeof options));
+    options.head = kind == SPECIMEN_DENSE ? QRL_HEAD_SOFTMAX : QRL_HEAD_AUTO;
+    options.scale = scale;
+    options.scale_length = SPECIMEN_INPUTS;
+    if (kind == SPECIMEN_OUTCOME_MAP) {
+        options.outcome_map = map;
+        options.outcome_map_length = 8;
+    }
+    return qrl_policy_create(circuit, &options, policy);
+}
+
+qrl_status specimen_trainer(specimen kind, qrl_policy *policy, qrl_env *env,
+                            qrl_trainer **trainer) {
+    static const double ranges[3][8] = {{0, 0.01}, {0, 0.02}, {0, 0.03}};
+    static const double weights[SPECIMEN_INPUTS] = {1, 0, 2, 0.5};
+    const int32_t algorithm =
+        kind == SPECIMEN_OUTCOME_MAP ? QRL_ALGORITHM_REGQPG : QRL_ALGORITHM_AUTO;
+    qrl_trainer_options options;
+    TRY(qrl_trainer_options_init(policy, env, algorithm, &options, sizeof options));
+    if (kind == SPECIMEN_LANES) {
+        TRY(qrl_trainer_options_set_curriculum(&options, ranges[0],
+                                               sizeof ranges / sizeof(double)));
+        options.target_return = 1; /* so that each step passes a range */
+        options.lipschitz_weights = weights;
+        options.lipschitz_weights_length = SPECIMEN_INPUTS;
+    }
+    options.batch_episodes = 2;
+    options.validation_episodes = 2;
+    return qrl_trainer_create(policy, env, &options, trainer);
+}
+
+specimen_set specimens_create(specimen kind, int updates) {
+    specimen_set set = {.kind = kind};
+    MUST(specimen_circuit(kind, &set.circuit));
+    MUST(specimen_env(kind, &set.env));
+    MUST(specimen_policy(kind, set.circuit, &set.policy));
+    MUST(specimen_trainer(kind, set.policy, set.env, &set.trainer));
+    for (int i = 0; i < updates; i++) {
+        MUST(qrl_trainer_step(set.trainer, NULL, 0));
+    }
+    return set;
+}
+
+void specimens_free(specimen_set *set) {
+    qrl_circuit_free(set->circuit);
+    qrl_env_free(set->env);
+    qrl_policy_free(set->policy);
+    qrl_trainer_free(set->trainer);
+    *set = (specimen_set){0};
+}
