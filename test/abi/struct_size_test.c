@@ -1,0 +1,187 @@
+/* Programs built against an older or a newer header pass shorter or longer structs. */
+#include "support/checks.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+enum { TAIL = 16, JUNK = 0x5a };
+
+static qrl_circuit *circuit;
+static qrl_env *env;
+static qrl_policy *policy;
+static qrl_trainer *trainer;
+
+static void create_handles(void) {
+    OK(qrl_env_create("CartPole-v0", &env));
+    OK(qrl_policy_create_for_env(env, NULL, &policy));
+    OK(qrl_policy_get_circuit(policy, &circuit));
+    OK(qrl_trainer_create(policy, env, NULL, &trainer));
+}
+
+static void free_handles(void) {
+    qrl_trainer_free(trainer);
+    qrl_circuit_free(circuit);
+    qrl_policy_free(policy);
+    qrl_env_free(env);
+}
+
+TestSuite(struct_size, .init = create_handles, .fini = free_handles);
+
+/* Each function initialises a struct of `size` bytes, or uses one and frees what it made. */
+#define WRITER(name, ...)                                                                          \
+    static qrl_status name(void *out, size_t size) { return __VA_ARGS__; }
+
+WRITER(init_circuit, qrl_circuit_options_init(out, size))
+WRITER(init_env, qrl_env_options_init(out, size))
+WRITER(init_policy, qrl_policy_options_init(out, size))
+WRITER(init_ansatz, qrl_ansatz_options_init(out, size))
+WRITER(init_evaluate, qrl_evaluate_options_init(out, size))
+WRITER(init_trainer, qrl_trainer_options_init(policy, env, QRL_ALGORITHM_AUTO, out, size))
+WRITER(init_episodes, qrl_episodes_init(out, size))
+WRITER(circuit_info, qrl_circuit_get_info(circuit, out, size))
+WRITER(env_info, qrl_env_get_info(env, out, size))
+WRITER(policy_info, qrl_policy_get_info(policy, out, size))
+WRITER(evaluation, qrl_evaluate(policy, env, NULL, NULL, 0, NULL, 0, out, size))
+WRITER(trainer_options, qrl_trainer_get_options(trainer, out, size))
+WRITER(progress, qrl_trainer_get_progress(trainer, out, size))
+
+static qrl_status use_circuit(void *options) {
+    ((uint32_t *)options)[offsetof(qrl_circuit_options, qubits) / sizeof(uint32_t)] = 2;
+    qrl_circuit *made = NULL;
+    const qrl_status status = qrl_circuit_create(options, &made);
+    qrl_circuit_free(made);
+    return status;
+}
+
+static int32_t do_nothing(void *user, const qrl_env_batch *batch) { return user && batch; }
+
+static qrl_status use_env(void *bytes) {
+    qrl_env_options *options = bytes;
+    options->observation_size = options->actions = 2;
+    options->reset = options->step = do_nothing;
+    qrl_env *made = NULL;
+    const qrl_status status = qrl_env_create_custom(options, &made);
+    qrl_env_free(made);
+    return status;
+}
+
+static qrl_status use_policy(void *options) {
+    qrl_policy *made = NULL;
+    const qrl_status status = qrl_policy_create(circuit, options, &made);
+    qrl_policy_free(made);
+    return status;
+}
+
+static qrl_status use_ansatz(void *options) {
+    qrl_policy *made = NULL;
+    const qrl_status status = qrl_policy_create_for_env(env, options, &made);
+    qrl_policy_free(made);
+    return status;
+}
+
+static qrl_status use_evaluate(void *options) {
+    qrl_evaluation result;
+    return qrl_evaluate(policy, env, options, NULL, 0, NULL, 0, &result, sizeof result);
+}
+
+static qrl_status use_trainer(void *options) {
+    qrl_trainer *made = NULL;
+    const qrl_status status = qrl_trainer_create(policy, env, options, &made);
+    qrl_trainer_free(made);
+    return status;
+}
+
+static qrl_status use_episodes(void *bytes) {
+    static const double numbers[4] = {0.1};
+    static const uint32_t length = 1;
+    static const int32_t action = 0;
+    qrl_episodes *episodes = bytes;
+    episodes->steps = episodes->count = 1;
+    episodes->lengths = &length;
+    episodes->observations = episodes->rewards = numbers;
+    episodes->observations_length = 4;
+    episodes->actions = &action;
+    return qrl_trainer_update(trainer, episodes, NULL, 0);
+}
+
+static const struct {
+    size_t size;
+    qrl_status (*write)(void *out, size_t size);
+    qrl_status (*use)(void *options);
+    size_t required; /* the bytes up to the last field that has no default */
+} STRUCTS[] = {
+    {sizeof(qrl_circuit_options), init_circuit, use_circuit, 8},
+    {sizeof(qrl_env_options), init_env, use_env, offsetof(qrl_env_options, destroy)},
+    {sizeof(qrl_policy_options), init_policy, use_policy, 8},
+    {sizeof(qrl_ansatz_options), init_ansatz, use_ansatz, 8},
+    {sizeof(qrl_evaluate_options), init_evaluate, use_evaluate, 8},
+    {sizeof(qrl_trainer_options), init_trainer, use_trainer, 8},
+    {sizeof(qrl_episodes), init_episodes, use_episodes, offsetof(qrl_episodes, terminated)},
+    {sizeof(qrl_circuit_info), circuit_info, NULL, 8},
+    {sizeof(qrl_env_info), env_info, NULL, 8},
+    {sizeof(qrl_policy_info), policy_info, NULL, 8},
+    {sizeof(qrl_evaluation), evaluation, NULL, 8},
+    {sizeof(qrl_trainer_options), trainer_options, NULL, 8},
+    {sizeof(qrl_progress), progress, NULL, 8},
+};
+
+/* A struct of `size` bytes, followed by junk that would be refused if it were read. */
+static unsigned char *written(size_t index, size_t size) {
+    const size_t room = STRUCTS[index].size + 2 * (size_t)TAIL;
+    unsigned char *bytes = memset(malloc(room), JUNK, room);
+    OK(STRUCTS[index].write(bytes, size));
+    CHECK(*(uint32_t *)bytes == size);
+    for (size_t i = qrl_min(size, STRUCTS[index].size); i < room; i++) {
+        CHECK(bytes[i] == (i < size ? 0 : JUNK));
+    }
+    return bytes;
+}
+
+Test(struct_size, shorter_structs_work) {
+    for (size_t i = 0; i < QRL_COUNT(STRUCTS); i++) {
+        for (size_t size = STRUCTS[i].required; size < STRUCTS[i].size; size += 8) {
+            unsigned char *whole = written(i, STRUCTS[i].size);
+            unsigned char *part = written(i, size);
+            CHECK(memcmp(part + 4, whole + 4, size - 4) == 0);
+            OK(STRUCTS[i].use ? STRUCTS[i].use(part) : QRL_OK);
+            free(part);
+            free(whole);
+        }
+    }
+}
+
+Test(struct_size, longer_structs_work_only_with_a_zero_tail) {
+    for (size_t i = 0; i < QRL_COUNT(STRUCTS); i++) {
+        unsigned char *bytes = written(i, STRUCTS[i].size + TAIL);
+        for (size_t set = 0; STRUCTS[i].use && set < TAIL; set++) {
+            OK(STRUCTS[i].use(bytes));
+            bytes[STRUCTS[i].size + set] = 1;
+            FAILS(STRUCTS[i].use(bytes), QRL_ERROR_UNSUPPORTED, "newer libqrl");
+            bytes[STRUCTS[i].size + set] = 0;
+        }
+        free(bytes);
+    }
+}
+
+Test(struct_size, a_struct_that_was_never_initialised_is_refused) {
+    for (size_t i = 0; i < QRL_COUNT(STRUCTS); i++) {
+        void *zeros = calloc(1, STRUCTS[i].size);
+        FAILS(STRUCTS[i].use ? STRUCTS[i].use(zeros) : STRUCTS[i].write(zeros, 0),
+              QRL_ERROR_ARGUMENT, "size");
+        free(zeros);
+    }
+}
+
+Test(struct_size, missing_options_take_their_defaults) {
+    unsigned char *bytes = memset(malloc(sizeof(qrl_trainer_options)), JUNK, 16);
+    OK(qrl_trainer_options_init(policy, env, QRL_ALGORITHM_REGQPG, (void *)bytes, 8));
+    qrl_trainer *made = NULL;
+    OK(qrl_trainer_create(policy, env, (void *)bytes, &made));
+    qrl_trainer_options options;
+    OK(qrl_trainer_get_options(made, &options, sizeof options));
+    CHECK(options.optimizer == QRL_OPTIMIZER_AMSGRAD && options.learning_rate == 0.05);
+    FAILS(qrl_trainer_options_set_curriculum((void *)bytes, (double[8]){0}, 8), QRL_ERROR_ARGUMENT,
+          "size");
+    qrl_trainer_free(made);
+    free(bytes);
+}
