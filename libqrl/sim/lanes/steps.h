@@ -129,26 +129,42 @@ QRL_INLINE void credit_terms(const workspace *w, const qrl_rotation *rotation, q
     }
 }
 
+/* The torque before a rotation, from the one after it. */
+QRL_INLINE torque turn_back(torque m, qrl_axis axis, phasor half) {
+    const qrl_vector twice_sine = half.sine + half.sine;
+    const phasor whole = {twice_sine * half.cosine, 1 - twice_sine * half.sine};
+    if (axis == QRL_AXIS_X) {
+        turn(&m.z, &m.y, whole);
+    } else if (axis == QRL_AXIS_Y) {
+        turn(&m.x, &m.z, whole);
+    } else {
+        turn(&m.y, &m.x, whole);
+    }
+    return m;
+}
+
+QRL_INLINE qrl_vector torque_about(torque m, qrl_axis axis) {
+    if (axis == QRL_AXIS_X) {
+        return m.x;
+    }
+    if (axis == QRL_AXIS_Y) {
+        return m.y;
+    }
+    return m.z;
+}
+
 /* Carries the torque at the step's end back through its rotations, each of which takes its part. */
 QRL_INLINE void credit_rotations(const workspace *w, const qrl_step *step, torque m, bool spread,
                                  bool to_inputs) {
-    for (size_t r = step->end; r-- > step->first;) {
-        const qrl_rotation *rotation = &w->plan->rotations[r];
-        const phasor half = phasor_of(w, r, rotation->slot, spread);
-        const qrl_vector twice_sine = half.sine + half.sine;
-        const phasor whole = {twice_sine * half.cosine, 1 - twice_sine * half.sine};
-        qrl_vector d_angle;
-        if (rotation->axis == QRL_AXIS_X) {
-            d_angle = m.x;
-            turn(&m.z, &m.y, whole);
-        } else if (rotation->axis == QRL_AXIS_Y) {
-            d_angle = m.y;
-            turn(&m.x, &m.z, whole);
-        } else {
-            d_angle = m.z;
-            turn(&m.y, &m.x, whole);
+    const qrl_rotation *rotations = w->plan->rotations;
+    const size_t first = step->first;
+    for (size_t r = step->end - 1;; r--) {
+        const qrl_rotation rotation = rotations[r];
+        credit_terms(w, &rotation, torque_about(m, rotation.axis), to_inputs);
+        if (r == first) {
+            return;
         }
-        credit_terms(w, rotation, d_angle, to_inputs);
+        m = turn_back(m, rotation.axis, phasor_of(w, r, rotation.slot, spread));
     }
 }
 

@@ -169,8 +169,11 @@ QRL_INLINE qrl_vector sum_slopes(const workspace *w, size_t first, size_t end) {
 
 /* Works out the segment's input-dependent angles for the pack whose inputs are loaded. */
 QRL_INLINE void vary_angles(const workspace *w, const qrl_segment *segment, bool spread) {
-    const qrl_varying *varying = w->plan->varying + segment->first_varying;
     const size_t count = segment->end_varying - segment->first_varying;
+    if (count == 0) {
+        return;
+    }
+    const qrl_varying *varying = w->plan->varying + segment->first_varying;
     const qrl_real *offsets = (const qrl_real *)w->bound.angles;
     const qrl_real *slopes = w->slopes;
     const qrl_vector *inputs = w->inputs;
