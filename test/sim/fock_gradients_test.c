@@ -1,10 +1,9 @@
-/* Photonic gradients against finite differences. */
+/* Photonic gradients against finite differences and closed forms. */
 #include "sim/fock_fixtures.h"
 #include "sim/simulator.h"
 
 #include <math.h>
 #include <stdio.h>
-#include <string.h>
 
 enum { PARAMS = 7, INPUTS = 2, VARIABLES = PARAMS + INPUTS, OUTPUTS = 3, BATCH = 3 };
 
@@ -113,7 +112,7 @@ static double check_each_variable(qrl_circuit *circuit, const double *variables)
 
 static void check_random_circuits(const void *unused) {
     (void)unused;
-    static const uint32_t sizes[][2] = {{1, 2},  {1, 9},  {1, 37}, {2, 2}, {2, 7}, {2, 13},
+    static const uint32_t sizes[][2] = {{1, 2},  {1, 9},  {1, 70}, {2, 2}, {2, 7}, {2, 13},
                                         {2, 16}, {2, 35}, {3, 3},  {3, 6}, {4, 5}, {7, 2}};
     double total = 0;
     for (size_t i = 0; i < 4 * QRL_COUNT(sizes); i++) {
@@ -153,6 +152,23 @@ Test(fock, gradient_of_a_large_state_from_checkpoints) { check_one_direction(4, 
 Test(fock, gradient_of_a_deep_circuit_from_checkpoints) { check_one_direction(8, 4, 400, 0.1); }
 
 Test(fock, gradient_with_more_matrices_than_are_kept) { check_one_direction(2, 40, 1400, 0.03); }
+
+Test(fock, gradient_of_eighty_photons_in_closed_form) {
+    const double params[] = {-0.4, 0, -9, 0.3, 2.2, 1};
+    qrl_circuit *circuit = fock_create(2, 240, QRL_COUNT(params), 0);
+    fock_add_trained(circuit, "squeeze", 1, 0, 0);
+    fock_add_trained(circuit, "displace", 1, 0, 2);
+    fock_add_trained(circuit, "beamsplitter", 1, 0, 4);
+    fock_observe(circuit, "n1");
+    const double kept = pow(cos(2.2), 2);
+    const double photons = 81 + pow(sinh(0.4), 2);
+    const double expected[] = {kept * sinh(-0.8), 0, kept * -18, 0, -sin(4.4) * photons, 0};
+    double gradient[QRL_COUNT(params)];
+    OK(qrl_circuit_gradient(circuit, params, 6, 1, NULL, 0, NULL, 0, NULL, 0, gradient, 6, NULL,
+                            0));
+    ALL_NEAR(gradient, expected, 6, 1e-9);
+    qrl_circuit_free(circuit);
+}
 
 /* Each gate's zero point, in the vacuum and in a state on which every gate acts. */
 Test(fock, gradients_at_arguments_of_exactly_zero) {

@@ -30,7 +30,7 @@ enum { RESCALE_BITS = 256 };
 /* Any greater displacement also has only zeros below QRL_MAX_CUTOFF. */
 static const double LARGEST_DISPLACEMENT = 128;
 
-static void move_on(scaled *x, double next) {
+static inline void move_on(scaled *x, double next) {
     x->previous = x->value;
     x->value = next;
     if (x->exponent < 0 && fabs(next) > ldexp(1, RESCALE_BITS)) {
@@ -61,7 +61,7 @@ static void fill_diagonal(const qrl_fock_shape *shape, double a, double b, size_
         const int m = (int)(n + distance * (size_t)shape->rise[0]);
         const double above = sqrt((m + 1) * ((int)n + 1));
         const double middle = (m + (int)n + 1) * a - b;
-        move_on(&element, (middle * element.value - below * element.previous) / above);
+        move_on(&element, middle / above * element.value - below / above * element.previous);
         below = above;
     }
 }

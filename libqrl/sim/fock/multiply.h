@@ -6,9 +6,8 @@
 #include "sim/isa.h"
 
 enum {
-    QRL_FOCK_KERNEL_SIZE = 16, /* the largest block that the vector kernels take */
-    QRL_FOCK_FIBERS = 256,     /* the most fibers in a call */
-    QRL_FOCK_FIBER_GROUP = 8,  /* the most that a kernel takes at once */
+    QRL_FOCK_KERNEL_SIZE = 32, /* the largest block that the vector kernels take */
+    QRL_FOCK_FIBER_GROUP = 8,  /* the most fibers that a kernel takes at once */
 };
 
 /* Maps the `size` amplitudes x, `stride` apart from `first`, to diag(phases) U x. */
@@ -22,8 +21,8 @@ typedef struct {
 /* A fiber is one choice of photon numbers for the modes that a gate leaves alone. */
 typedef struct {
     size_t count;
-    /* The last offset repeats to the end of its group. */
-    uint32_t offsets[QRL_FOCK_FIBERS + QRL_FOCK_FIBER_GROUP];
+    size_t run;           /* they come in runs of this many adjacent ones */
+    uint32_t *offsets;    /* the last one repeats for a group more */
     qrl_complex *scratch; /* for BLAS; see qrl_fock_blas_scratch() */
 } qrl_fock_fibers;
 
@@ -42,7 +41,7 @@ typedef struct {
 QRL_EACH_ISA(QRL_FOCK_DECLARE_KERNEL)
 extern const qrl_fock_multiplier qrl_fock_blas;
 
-/* The elements of scratch that BLAS needs for any block of a state. */
-size_t qrl_fock_blas_scratch(size_t cutoff, size_t amplitudes);
+/* The elements of scratch that BLAS needs for any block. */
+size_t qrl_fock_blas_scratch(size_t cutoff, size_t fibers);
 
 #endif

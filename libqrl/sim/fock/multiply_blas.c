@@ -1,9 +1,7 @@
 /* Large blocks: gather the fibers as the rows of a panel, and multiply with zgemm. */
-#include "base/check.h"
 #include "sim/fock/multiply.h"
 
-size_t qrl_fock_blas_scratch(size_t cutoff, size_t amplitudes) {
-    const size_t fibers = qrl_min(amplitudes / cutoff, QRL_FOCK_FIBERS);
+size_t qrl_fock_blas_scratch(size_t cutoff, size_t fibers) {
     return cutoff > QRL_FOCK_KERNEL_SIZE ? (cutoff + 2 * fibers) * (cutoff + 2) : 0;
 }
 

@@ -1,11 +1,13 @@
 /* Small blocks. Each pair of lanes holds one fiber's amplitude, so that any modes vectorise alike,
  * and the matrix is real, so that it scales both halves of a pair alike. */
+#include "base/check.h"
 #include "sim/fock/multiply.h"
 #include "sim/simd.h"
 
 enum { PAIRS = QRL_LANES / 2, GROUP = 2 * PAIRS };
 
 typedef double pair __attribute__((vector_size(16), may_alias));
+typedef qrl_vector unaligned __attribute__((aligned(16)));
 
 #if QRL_LANES == 2
 #define EACH_PAIR(X) X(0)
@@ -14,22 +16,32 @@ typedef double pair __attribute__((vector_size(16), may_alias));
 #else
 #define EACH_PAIR(X) X(0) X(1) X(2) X(3)
 #endif
-#define UNROLLED _Pragma("GCC unroll 16")
+#define UNROLLED _Pragma("GCC unroll 8")
 
 /* One amplitude of GROUP fibers. Two vectors share each matrix element that is loaded. */
 typedef struct {
     qrl_vector low, high;
 } group;
 
+/* GCC moves a pair in one instruction only as a 128-bit integer or a union's member. */
 QRL_INLINE qrl_vector load_pairs(const qrl_complex *state, const size_t *offsets) {
-#define LOAD(p) const pair pair##p = *(const pair *)(state + offsets[p]);
-#define JOIN(p) pair##p[0], pair##p[1],
-    EACH_PAIR(LOAD)
-    return (qrl_vector){EACH_PAIR(JOIN)};
+#if QRL_LANES > 2 && defined(__SIZEOF_INT128__)
+    __extension__ typedef __int128 bits __attribute__((may_alias));
+    typedef bits all_bits __attribute__((vector_size(QRL_VECTOR_BYTES)));
+#define LOAD(p) *(const bits *)(state + offsets[p]),
+    return (qrl_vector)(all_bits){EACH_PAIR(LOAD)};
+#else
+#define LOAD(p) creal(state[offsets[p]]), cimag(state[offsets[p]]),
+    return (qrl_vector){EACH_PAIR(LOAD)};
+#endif
 }
 
 QRL_INLINE void store_pairs(qrl_complex *state, const size_t *offsets, qrl_vector v) {
-#define STORE(p) *(pair *)(state + offsets[p]) = (pair){v[2 * (p)], v[2 * (p) + 1]};
+    const union {
+        qrl_vector whole;
+        pair pairs[PAIRS];
+    } split = {v};
+#define STORE(p) *(pair *)(state + offsets[p]) = split.pairs[p];
     EACH_PAIR(STORE)
 }
 
@@ -51,17 +63,37 @@ QRL_INLINE double sum_lanes(qrl_vector v) {
     return sum[0] + sum[1];
 }
 
-QRL_INLINE group load(const qrl_complex *state, const size_t *offsets) {
-    return (group){load_pairs(state, offsets), load_pairs(state, offsets + PAIRS)};
+/* Where a group's fibers are. If each vector's are adjacent, it moves as a whole. */
+typedef struct {
+    size_t offsets[GROUP];
+    bool adjacent;
+} places;
+
+QRL_INLINE places places_from(const qrl_fock_fibers *fibers, size_t first) {
+    places at = {.adjacent = fibers->run % PAIRS == 0};
+    UNROLLED for (size_t i = 0; i < GROUP; i++) { at.offsets[i] = fibers->offsets[first + i]; }
+    return at;
 }
 
-QRL_INLINE void store(qrl_complex *state, const size_t *offsets, group x) {
-    store_pairs(state, offsets, x.low);
-    store_pairs(state, offsets + PAIRS, x.high);
+/* Counts back from a vector's last fiber, which is right for the repeats at the end too. */
+#define WHOLE(state, at, half)                                                                     \
+    (*(unaligned *)((state) + (at)->offsets[(half)*PAIRS + PAIRS - 1] - (PAIRS - 1)))
+
+QRL_INLINE group load(const qrl_complex *state, const places *at) {
+    if (at->adjacent) {
+        return (group){WHOLE(state, at, 0), WHOLE(state, at, 1)};
+    }
+    return (group){load_pairs(state, at->offsets), load_pairs(state, at->offsets + PAIRS)};
 }
 
-QRL_INLINE void read_offsets(const qrl_fock_fibers *fibers, size_t first, size_t *offsets) {
-    UNROLLED for (size_t i = 0; i < GROUP; i++) { offsets[i] = fibers->offsets[first + i]; }
+QRL_INLINE void store(qrl_complex *state, const places *at, group x) {
+    if (at->adjacent) {
+        WHOLE(state, at, 0) = x.low;
+        WHOLE(state, at, 1) = x.high;
+    } else {
+        store_pairs(state, at->offsets, x.low);
+        store_pairs(state, at->offsets + PAIRS, x.high);
+    }
 }
 
 /* A complex factor, spread for turn(). */
@@ -102,27 +134,24 @@ QRL_INLINE void forward_sized(size_t size, const qrl_fock_block *block,
         phases[i] = spread(block->phases[i]);
     }
     for (size_t fiber = 0; fiber < count; fiber += GROUP) {
-        size_t offsets[GROUP];
+        const places at = places_from(fibers, fiber);
         group x[QRL_FOCK_KERNEL_SIZE];
-        read_offsets(fibers, fiber, offsets);
-        UNROLLED for (size_t j = 0; j < size; j++) {
-            x[j] = load(in + (ptrdiff_t)j * stride, offsets);
-        }
+        UNROLLED for (size_t j = 0; j < size; j++) { x[j] = load(in + (ptrdiff_t)j * stride, &at); }
         for (size_t i = 0; i < size; i++) {
             const group y = combine(size, matrix + i * (size + 2) + 1, 1, x);
-            store(out + (ptrdiff_t)i * stride, offsets, turn(y, &phases[i]));
+            store(out + (ptrdiff_t)i * stride, &at, turn(y, &phases[i]));
         }
     }
 }
 
 /* Loads a group of which only `count` fibers are distinct, with zeros for the repeats. */
-QRL_INLINE group load_distinct(const qrl_complex *state, const size_t *offsets, size_t count) {
-    group x = load(state, offsets);
+QRL_INLINE group load_distinct(const qrl_complex *state, const places *at, size_t count) {
+    group x = load(state, at);
     if (__builtin_expect(count < GROUP, 0)) {
 #define PLACE(p) p, p,
-        const qrl_vector places = {EACH_PAIR(PLACE)};
-        x.low = (qrl_vector)((qrl_vector_bits)x.low & (places < (double)(int)count));
-        x.high = (qrl_vector)((qrl_vector_bits)x.high & (places < (double)((int)count - PAIRS)));
+        const qrl_vector order = {EACH_PAIR(PLACE)};
+        x.low = (qrl_vector)((qrl_vector_bits)x.low & (order < (double)(int)count));
+        x.high = (qrl_vector)((qrl_vector_bits)x.high & (order < (double)((int)count - PAIRS)));
     }
     return x;
 }
@@ -145,18 +174,17 @@ QRL_INLINE double backward_sized(size_t size, const qrl_fock_block *block,
         phase_sums[i] = (qrl_vector){0};
     }
     for (size_t fiber = 0; fiber < count; fiber += GROUP) {
-        size_t offsets[GROUP];
+        const places at = places_from(fibers, fiber);
         group after[QRL_FOCK_KERNEL_SIZE];
-        read_offsets(fibers, fiber, offsets);
         UNROLLED for (size_t i = 0; i < size; i++) {
-            after[i] = turn(load(cotangent + (ptrdiff_t)i * stride, offsets), &phases[i]);
+            after[i] = turn(load(cotangent + (ptrdiff_t)i * stride, &at), &phases[i]);
         }
         group last_x = {0};
         group last_before = cut_below ? combine(size, matrix, size + 2, after) : last_x;
         for (size_t j = 0; j < size; j++) {
             const group before = combine(size, matrix + j + 1, size + 2, after);
-            const group x = load_distinct(in + (ptrdiff_t)j * stride, offsets, count - fiber);
-            store(cotangent + (ptrdiff_t)j * stride, offsets, before);
+            const group x = load_distinct(in + (ptrdiff_t)j * stride, &at, count - fiber);
+            store(cotangent + (ptrdiff_t)j * stride, &at, before);
             phase_sums[j] += dot(before, (group){swap_halves(x.low), swap_halves(x.high)});
             strength_sum += couplings[j] * (dot(before, last_x) - dot(last_before, x));
             last_x = x;
@@ -174,8 +202,10 @@ QRL_INLINE double backward_sized(size_t size, const qrl_fock_block *block,
 }
 
 /* A constant size keeps a block's amplitudes in registers. */
-#define EACH_SIZE(X)                                                                               \
-    X(1) X(2) X(3) X(4) X(5) X(6) X(7) X(8) X(9) X(10) X(11) X(12) X(13) X(14) X(15) X(16)
+#define EACH_SIZE(X) X(1) X(2) X(3) X(4) X(5) X(6) X(7) X(8)
+
+/* Shows the compiler that the size is none of those. */
+QRL_INLINE size_t large_size(const qrl_fock_block *block) { return qrl_max(block->size, 9); }
 
 static void forward(const qrl_fock_block *block, const qrl_fock_fibers *fibers,
                     const qrl_complex *in, qrl_complex *out) {
@@ -186,7 +216,7 @@ static void forward(const qrl_fock_block *block, const qrl_fock_fibers *fibers,
     switch (block->size) {
         EACH_SIZE(FORWARD)
     default:
-        __builtin_unreachable();
+        forward_sized(large_size(block), block, fibers, in, out);
     }
 }
 
@@ -199,7 +229,7 @@ static double backward(const qrl_fock_block *block, const qrl_fock_fibers *fiber
     switch (block->size) {
         EACH_SIZE(BACKWARD)
     default:
-        __builtin_unreachable();
+        return backward_sized(large_size(block), block, fibers, couplings, in, cotangent, d_phases);
     }
 }
 

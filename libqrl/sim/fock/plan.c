@@ -14,6 +14,7 @@ typedef struct {
     qrl_fock_plan *plan;
     /* The list of phases after each mode's latest step; NULL until the mode joins the state. */
     const qrl_fock_phase **latest[QRL_MAX_MODES];
+    size_t done[QRL_MAX_MODES]; /* a mode's gates before this index have been added */
     size_t axes, amplitudes;
 } builder;
 
@@ -63,35 +64,39 @@ static void add_gate(builder *b, const qrl_gate *gate) {
     }
 }
 
-/* Adds the gates before `end` on a mode that none of them couples to another. */
-static void add_opening_gates(builder *b, size_t mode, size_t end) {
-    for (const qrl_gate *gate = b->plan->circuit->gates; end > 0; end--, gate++) {
-        if (gate->wires[0] == mode) {
-            add_gate(b, gate);
-        }
-    }
+static uint32_t modes_of(const qrl_gate *gate) {
+    return UINT32_C(1) << gate->wires[0] | UINT32_C(1) << gate->wires[gate->wire_count - 1];
 }
 
-/* A mode's gates wait until it is first coupled, so that the state stays small for longer. */
-static void add_gates(builder *b) {
+/* Adds the gates that can run on the `open` modes alone. Returns the modes that the earliest
+ * waiting two-mode gate needs, or 0 if there is none. */
+static uint32_t add_ready_gates(builder *b, uint32_t open) {
     const qrl_circuit *circuit = b->plan->circuit;
-    bool coupled[QRL_MAX_MODES] = {false};
+    uint32_t needed = 0;
     for (size_t i = 0; i < circuit->gate_count; i++) {
         const qrl_gate *gate = &circuit->gates[i];
-        for (size_t w = 0; gate->wire_count == 2 && w < 2; w++) {
-            if (!coupled[gate->wires[w]]) {
-                add_opening_gates(b, gate->wires[w], i);
-                coupled[gate->wires[w]] = true;
-            }
+        if (i < b->done[gate->wires[0]]) {
+            continue;
         }
-        if (coupled[gate->wires[0]]) {
+        if (modes_of(gate) & ~open) {
+            open &= ~modes_of(gate);
+            needed = needed == 0 && gate->wire_count == 2 ? modes_of(gate) : needed;
+        } else {
             add_gate(b, gate);
+            b->done[gate->wires[0]] = b->done[gate->wires[gate->wire_count - 1]] = i + 1;
         }
     }
-    for (size_t mode = 0; mode < circuit->options.modes; mode++) {
-        if (!coupled[mode]) {
-            add_opening_gates(b, mode, circuit->gate_count);
-        }
+    return needed;
+}
+
+/* A mode joins the state only when nothing else can run, so the state stays small for longer. */
+static void add_gates(builder *b) {
+    uint32_t open = 0;
+    for (uint32_t needed; (needed = add_ready_gates(b, open));) {
+        open |= needed;
+    }
+    for (size_t mode = 0; mode < b->plan->circuit->options.modes; mode++) {
+        add_ready_gates(b, open |= UINT32_C(1) << mode);
     }
 }
 

@@ -24,7 +24,7 @@ typedef struct {
     qrl_op op;                    /* QRL_OP_ROTATE for a step that has no gate of its own */
     const qrl_argument *strength; /* r, theta or the cross-Kerr kappa; NULL without a gate */
     size_t wire_count;
-    size_t strides[2];
+    size_t strides[2]; /* the second is 0 for one wire */
     const qrl_fock_phase *before[2], *after[2];
     /* A mode joins the state, as its slowest axis, at its first step. */
     size_t amplitudes_before, amplitudes;

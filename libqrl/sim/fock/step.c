@@ -7,6 +7,18 @@
 #include <math.h>
 #include <string.h>
 
+/* A batch of fibers spans the fastest axes that the gate leaves alone, until it has this many. It
+ * is then enough to repay a block's set-up, and few enough to stay in cache for the next block. */
+enum { LEAST_BATCH = 48 };
+
+static size_t largest_batch(const qrl_fock_plan *plan) {
+    size_t count = 1;
+    while (count < LEAST_BATCH && count * plan->cutoff < plan->circuit->amplitudes) {
+        count *= plan->cutoff;
+    }
+    return count;
+}
+
 qrl_status qrl_fock_stepper_allocate(qrl_fock_stepper *stepper) {
     const qrl_fock_plan *plan = stepper->plan;
     const size_t cutoff = plan->cutoff;
@@ -16,7 +28,8 @@ qrl_status qrl_fock_stepper_allocate(qrl_fock_stepper *stepper) {
     QRL_ALLOC(stepper->wire_phases, 2 * cutoff);
     QRL_ALLOC(stepper->couplings, cutoff + 1);
     QRL_ALLOC(stepper->d_phases, cutoff);
-    QRL_ALLOC(stepper->fibers.scratch, qrl_fock_blas_scratch(cutoff, amplitudes));
+    QRL_ALLOC(stepper->fibers.offsets, largest_batch(plan) + QRL_FOCK_FIBER_GROUP);
+    QRL_ALLOC(stepper->fibers.scratch, qrl_fock_blas_scratch(cutoff, largest_batch(plan)));
     return QRL_OK;
 }
 
@@ -26,6 +39,7 @@ void qrl_fock_stepper_release(qrl_fock_stepper *stepper) {
     free(stepper->wire_phases);
     free(stepper->couplings);
     free(stepper->d_phases);
+    free(stepper->fibers.offsets);
     free(stepper->fibers.scratch);
     *stepper = (qrl_fock_stepper){.plan = stepper->plan, .params = stepper->params};
 }
@@ -119,20 +133,47 @@ typedef struct {
     qrl_fock_stepper *stepper;
     const qrl_fock_step *step;
     size_t block_count, next_block;
-    size_t next_offset, inner, middle; /* the next fiber, and its place between the gate's axes */
+    size_t batch_start, batch_span;
     const qrl_complex *phases;
     qrl_fock_generator generator; /* for matrices that are not kept */
     qrl_fock_shape shape;
     qrl_fock_block block;
 } walk;
 
+/* Lists a batch's offsets, and returns the stride of the first axis that they do not span. */
+static size_t list_fibers(const qrl_fock_step *step, size_t cutoff, qrl_fock_fibers *fibers) {
+    uint32_t *offsets = fibers->offsets;
+    size_t count = 1;
+    size_t stride = 1;
+    offsets[0] = 0;
+    fibers->run = 1;
+    for (; stride < step->amplitudes && count < LEAST_BATCH; stride *= cutoff) {
+        if (stride == step->strides[0] || stride == step->strides[1]) {
+            continue;
+        }
+        for (size_t n = 1; n < cutoff; n++) {
+            for (size_t i = 0; i < count; i++) {
+                offsets[n * count + i] = offsets[i] + (uint32_t)(n * stride);
+            }
+        }
+        fibers->run *= count == stride ? cutoff : 1;
+        count *= cutoff;
+    }
+    for (size_t i = 0; i < QRL_FOCK_FIBER_GROUP; i++) {
+        offsets[count + i] = offsets[count - 1];
+    }
+    fibers->count = count;
+    return stride;
+}
+
 static void start_walk(walk *w, qrl_fock_stepper *stepper, const qrl_fock_step *step,
                        qrl_complex *in) {
     const qrl_fock_plan *plan = stepper->plan;
     w->stepper = stepper;
     w->step = step;
-    w->block_count = w->next_block = qrl_fock_block_count(step->op, plan->cutoff);
-    w->next_offset = w->inner = w->middle = 0;
+    w->block_count = qrl_fock_block_count(step->op, plan->cutoff);
+    w->next_block = w->batch_start = 0;
+    w->batch_span = list_fibers(step, plan->cutoff, &stepper->fibers);
     const bool kept = step->phases_at != QRL_FOCK_NOT_KEPT;
     qrl_complex *phases = stepper->phases + (kept ? step->phases_at : plan->kept_phases);
     if (!kept) {
@@ -143,37 +184,19 @@ static void start_walk(walk *w, qrl_fock_stepper *stepper, const qrl_fock_step *
            (step->amplitudes - step->amplitudes_before) * sizeof *in);
 }
 
-/* Lists the next offsets at which the gate's own modes hold no photons. */
-static void list_fibers(walk *w) {
-    const qrl_fock_step *step = w->step;
+/* Counts on along the slower axes, carrying straight past the gate's own. */
+static bool next_batch(walk *w) {
     const size_t cutoff = w->stepper->plan->cutoff;
-    const size_t other = step->wire_count == 2 ? step->strides[1] : step->amplitudes;
-    const size_t near = qrl_min(step->strides[0], other);
-    const size_t far = qrl_max(step->strides[0], other);
-    qrl_fock_fibers *fibers = &w->stepper->fibers;
-    size_t count = 0;
-    size_t offset = w->next_offset;
-    size_t inner = w->inner;
-    size_t middle = w->middle;
-    while (count < QRL_FOCK_FIBERS && offset < step->amplitudes) {
-        fibers->offsets[count++] = (uint32_t)offset++;
-        if (++inner == near) {
-            inner = 0;
-            offset += (cutoff - 1) * near;
-            middle += cutoff * near;
-            if (middle == far) {
-                middle = 0;
-                offset += (cutoff - 1) * far;
-            }
+    const size_t *strides = w->step->strides;
+    const size_t rising[] = {qrl_min(strides[0], strides[1]), qrl_max(strides[0], strides[1])};
+    w->batch_start += w->batch_span;
+    for (size_t i = 0; i < 2; i++) {
+        if (rising[i] >= w->batch_span && w->batch_start / rising[i] % cutoff != 0) {
+            w->batch_start += (cutoff - 1) * rising[i];
         }
     }
-    for (size_t i = 0; i < QRL_FOCK_FIBER_GROUP; i++) {
-        fibers->offsets[count + i] = fibers->offsets[count - 1];
-    }
-    fibers->count = count;
-    w->next_offset = offset;
-    w->inner = inner;
-    w->middle = middle;
+    w->next_block = 0;
+    return w->batch_start < w->step->amplitudes;
 }
 
 static inline const double *next_matrix(walk *w) {
@@ -197,21 +220,17 @@ static inline const double *next_matrix(walk *w) {
 }
 
 /* Moves to the next block, and returns what multiplies by it, or NULL at the end. */
-static inline const qrl_fock_multiplier *next_block(walk *w) {
+static inline __attribute__((always_inline)) const qrl_fock_multiplier *next_block(walk *w) {
     const qrl_fock_step *step = w->step;
-    if (w->next_block == w->block_count) {
-        if (w->next_offset >= step->amplitudes) {
-            return NULL;
-        }
-        list_fibers(w);
-        w->next_block = 0;
+    if (w->next_block == w->block_count && !next_batch(w)) {
+        return NULL;
     }
     const ptrdiff_t a = (ptrdiff_t)step->strides[0];
     const ptrdiff_t b = (ptrdiff_t)step->strides[1];
     w->shape = qrl_fock_shape_of(step->op, w->stepper->plan->cutoff, w->next_block);
     w->block = (qrl_fock_block){
         .size = w->shape.size,
-        .first = w->shape.first[0] * a + w->shape.first[1] * b,
+        .first = (ptrdiff_t)w->batch_start + w->shape.first[0] * a + w->shape.first[1] * b,
         .stride = w->shape.rise[0] * a + w->shape.rise[1] * b,
         .matrix = next_matrix(w),
         .phases = w->next_block == 0 ? w->phases : w->block.phases + w->block.size,
