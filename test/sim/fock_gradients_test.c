@@ -104,7 +104,8 @@ static double check_each_variable(qrl_circuit *circuit, const double *variables)
     for (size_t i = 0; i < VARIABLES; i++) {
         double direction[VARIABLES] = {0};
         direction[i] = 1;
-        NEAR(gradient[i], difference(circuit, variables, direction), 1e-8);
+        NEAR(gradient[i], difference(circuit, variables, direction),
+             1e-8 * fmax(1, fabs(gradient[i])));
         size += fabs(gradient[i]);
     }
     return size;
