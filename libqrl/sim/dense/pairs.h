@@ -19,7 +19,12 @@ enum { VECTOR_BITS = 2 };
 
 enum { PAIRS = QRL_LANES / 2 };
 
-#define UNROLLED _Pragma("GCC unroll 32") for
+/* A loop whose count is a constant once it is inlined. */
+#ifdef __clang__
+#define UNROLLED _Pragma("clang loop unroll(full)") for
+#else
+#define UNROLLED _Pragma("GCC unroll 8") for
+#endif
 
 /* Lane l takes the value of lane l ^ mask. */
 QRL_INLINE qrl_vector exchange(qrl_vector v, unsigned mask) {

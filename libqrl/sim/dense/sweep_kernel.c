@@ -141,61 +141,67 @@ static void rotate(qrl_complex *tile, unsigned bits, const qrl_sweep *sweep,
 
 /* Sums by lane. Those for X and Z still need the signs of an imaginary part. */
 typedef struct {
-    qrl_vector x, y, z;
-} pauli_sums;
+    qrl_vector x, y;
+    qrl_vector ones; /* the diagonal terms in which the wire is 1 */
+} wire_sums;
+
+typedef struct {
+    wire_sums across[QRL_SWEEP_STRIDES], within[VECTOR_BITS + 1];
+    qrl_vector diagonal;
+} overlap_sums;
 
 QRL_INLINE void overlap_group(unsigned strides, unsigned inner, const size_t *offsets,
-                              const qrl_vector *lambda, const qrl_vector *psi, pauli_sums *across,
-                              pauli_sums *within) {
+                              const qrl_vector *lambda, const qrl_vector *psi, overlap_sums *sums) {
     UNROLLED(unsigned j = 0; j < 1U << strides; j++) {
+        /* Makes the compiler read psi again, where it would spill the sums to keep it. */
+        __asm__ volatile("" ::: "memory");
         const qrl_vector plain = lambda[offsets[j]];
         const qrl_vector swapped = exchange(plain, 1);
         const qrl_vector diagonal = swapped * psi[offsets[j]];
+        sums->diagonal += diagonal;
         UNROLLED(unsigned k = 0; k < strides; k++) {
             const qrl_vector partner = psi[offsets[j ^ 1U << k]];
-            across[k].x += swapped * partner;
-            across[k].y += j >> k & 1 ? plain * partner : -(plain * partner);
-            across[k].z += j >> k & 1 ? -diagonal : diagonal;
+            sums->across[k].x += swapped * partner;
+            if (j >> k & 1) {
+                sums->across[k].y += plain * partner;
+                sums->across[k].ones += diagonal;
+            } else {
+                sums->across[k].y -= plain * partner;
+            }
         }
         UNROLLED(unsigned k = 0; k < inner; k++) {
             const qrl_vector partner = exchange(psi[offsets[j]], 2U << k);
-            within[k].x += swapped * partner;
-            within[k].y += plain * partner;
-            within[k].z += diagonal;
+            sums->within[k].x += swapped * partner;
+            sums->within[k].y += plain * partner;
         }
     }
 }
 
-QRL_INLINE void add_lanes(pauli_sums lanes, qrl_vector active, double *sums) {
-    const qrl_vector imaginary = active * by_lane(1, -1, 1);
-    sums[0] += lane_total(lanes.x * imaginary);
-    sums[1] += lane_total(lanes.y * active);
-    sums[2] += lane_total(lanes.z * imaginary);
-}
-
-QRL_INLINE void overlap_groups(unsigned strides, unsigned inner, const walk *w,
-                               const qrl_vector *lambda, const qrl_vector *psi, pauli_sums *across,
-                               pauli_sums *within) {
-    for (size_t i = 0; i < w->end; i = next_group(i, w->fixed_bits)) {
-        overlap_group(strides, inner, w->offsets, lambda + i, psi + i, across, within);
+QRL_INLINE void overlap_groups(unsigned strides, unsigned inner, walk w, const qrl_vector *lambda,
+                               const qrl_vector *psi, overlap_sums *result) {
+    overlap_sums sums = {0};
+    for (size_t i = 0; i < w.end; i = next_group(i, w.fixed_bits)) {
+        overlap_group(strides, inner, w.offsets, lambda + i, psi + i, &sums);
     }
+    *result = sums;
 }
 
 static void overlap(const qrl_complex *lambda, const qrl_complex *psi, unsigned bits,
                     const qrl_sweep *sweep, double *sums) {
     walk w = {0};
     plan_walk(bits, sweep, &w);
-    pauli_sums across[QRL_SWEEP_STRIDES] = {0};
-    pauli_sums within[VECTOR_BITS + 1] = {0};
-    SPECIALISED(w, overlap_groups, &w, (const qrl_vector *)lambda, (const qrl_vector *)psi, across,
-                within)
-    for (size_t k = 0; k < w.inner; k++) {
-        const pauli_sums lanes = within[sweep->wires[k]];
-        const qrl_vector sign = by_lane(2U << sweep->wires[k], 1, -1);
-        add_lanes((pauli_sums){lanes.x, -lanes.y * sign, lanes.z * sign}, w.active, sums + 3 * k);
-    }
-    for (size_t k = 0; k < w.strides; k++) {
-        add_lanes(across[k], w.active, sums + 3 * (w.inner + k));
+    overlap_sums lanes;
+    SPECIALISED(w, overlap_groups, w, (const qrl_vector *)lambda, (const qrl_vector *)psi, &lanes)
+    const qrl_vector imaginary = w.active * by_lane(1, -1, 1);
+    for (size_t k = 0; k < sweep->count; k++) {
+        wire_sums wire = k < w.inner ? lanes.within[sweep->wires[k]] : lanes.across[k - w.inner];
+        if (k < w.inner) {
+            wire.y *= by_lane(2U << sweep->wires[k], -1, 1);
+            wire.ones = lanes.diagonal * by_lane(2U << sweep->wires[k], 0, 1);
+        }
+        sums[3 * k] += lane_total(wire.x * imaginary);
+        sums[3 * k + 1] += lane_total(wire.y * w.active);
+        sums[3 * k + 2] += lane_total((lanes.diagonal - 2 * wire.ones) * imaginary);
     }
 }
 
