@@ -19,6 +19,7 @@ Shape = tuple[int | str, ...]
 
 _KINDS = {"f": ("biuf", "real numbers"), "c": ("biufc", "numbers"), "i": ("biu", "integers")}
 _FLOAT64 = np.dtype(np.float64)
+_Bytes: Any = ctypes.c_char * 0
 
 
 def integer(name: str, value: Any, ctype: Any = ctypes.c_uint32) -> int:
@@ -116,7 +117,10 @@ def _cast(name: str, given: NDArray[Any], dtype: np.dtype[Any]) -> NDArray[Any]:
 
 def span(values: NDArray[Any] | None) -> tuple[Any, int]:
     """Gives an array as the pointer and length that C takes, or as NULL."""
-    return (None, 0) if values is None else (values.ctypes, values.size)
+    if values is None:
+        return None, 0
+    # The buffer protocol is several times as quick as NumPy's way, but needs a writable array.
+    return _Bytes.from_buffer(values) if values.flags.writeable else values.ctypes, values.size
 
 
 def set_fields(struct: Struct, **values: Any) -> None:
@@ -172,7 +176,7 @@ def get_fields(struct: Struct) -> dict[str, Any]:
 def copy_array(pointer: Any, *shape: int) -> NDArray[Any]:
     """Copies an array that the library owns."""
     values = np.empty(shape, dtype=pointer._type_)
-    ctypes.memmove(values.ctypes.data, pointer, values.nbytes)
+    ctypes.memmove(span(values)[0], pointer, values.nbytes)
     return values
 
 
