@@ -3,6 +3,7 @@
 #include "policy/head.h"
 
 static qrl_status check_outcome_map(const qrl_circuit *circuit, const qrl_policy_options *options) {
+    QRL_REQUIRE(options->outcome_map);
     QRL_TRY(qrl_check_array("outcome_map", options->outcome_map, options->outcome_map_length,
                             circuit->amplitudes));
     bool reached[QRL_MAX_ACTIONS] = {false};

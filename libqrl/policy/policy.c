@@ -183,7 +183,7 @@ qrl_status qrl_policy_get_params(const qrl_policy *policy, double *params, size_
 }
 
 void qrl_policy_assign(qrl_policy *policy, const double *params) {
-    if (policy->param_count > 0) {
+    if (params) {
         memmove(policy->params, params, policy->param_count * sizeof *params);
     }
     qrl_simulator_set_params(policy->simulator, policy->params);

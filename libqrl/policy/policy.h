@@ -56,7 +56,7 @@ qrl_status qrl_policy_reserve_scratch(qrl_policy *policy);
 qrl_status qrl_policy_run_one(qrl_policy *policy, const double *observation,
                               const double **outputs);
 
-/* Replaces the parameters with finite ones. */
+/* Replaces the parameters with finite ones, which may be NULL if there are none. */
 void qrl_policy_assign(qrl_policy *policy, const double *params);
 
 qrl_policy *qrl_policy_retain(qrl_policy *policy);
