@@ -29,3 +29,10 @@ test-sanitize: ## Run the C tests under the address and undefined-behaviour sani
 	ASAN_OPTIONS=log_path=$(REPORTS):allocator_may_return_null=1 \
 		$(MAKE) BUILD=$(BUILD)/sanitize CFLAGS="$(SANITIZE)" test-c; \
 		status=$$?; ! cat $(REPORTS).* 2>/dev/null && exit $$status
+
+.PHONY: lint-c check-layers
+lint-c: ## Run clang-format and clang-tidy on all the C code
+	.ci/lint
+
+check-layers: ## Fail if an include points the wrong way
+	.ci/check-layers
