@@ -787,8 +787,8 @@ typedef struct qrl_trainer_options {
     int32_t exploration;
     /** Episodes in an update, 1 to 1,000,000. Default 3 / 10 / 1. */
     uint32_t batch_episodes;
-    /** Updates between validations; 0 for none, the default with no environment. Default 1 / 10 /
-     * 0. */
+    /** Updates between validations; 0 for none. Default 1 / 10 / 0; the first two are 20 on an
+     * environment without a target, and 0 with no environment. */
     uint32_t validate_every;
     /** Episodes in a validation, 1 to 1,000,000. Default 100. */
     uint32_t validation_episodes;

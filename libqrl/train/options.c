@@ -41,10 +41,15 @@ static qrl_status fill_defaults(const qrl_policy *policy, const qrl_env *env, in
     }
     *options = algorithms[algorithm];
     options->algorithm = algorithm;
-    options->validate_every = env ? options->validate_every : 0;
     options->validation_episodes = 100;
     options->threads = 1;
     options->target_return = env ? env->table.target_return : INFINITY;
+    if (!env) {
+        options->validate_every = 0;
+    } else if (options->validate_every > 0 && options->target_return == INFINITY) {
+        /* With nothing to solve, validation only picks the best policy, and can be rare. */
+        options->validate_every = 20;
+    }
     options->gamma = 0.99;
     options->gae_lambda = 0.8;
     options->lipschitz = qrl_circuit_is_photonic(policy->circuit) ? 0 : options->lipschitz;
