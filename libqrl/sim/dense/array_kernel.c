@@ -6,7 +6,7 @@ static void scale(qrl_complex *out, qrl_complex a, const qrl_complex *x, size_t 
     for (size_t i = 0; i < count % PAIRS; i++) {
         out[i] = qrl_times(a, x[i]);
     }
-    const multiplier factor = multiplier_of(repeat(a));
+    const multiplier factor = multiplier_for(a);
     for (size_t i = 0; i < count / PAIRS; i++) {
         ((qrl_vector *)out)[i] = times(((const qrl_vector *)x)[i], factor);
     }
@@ -18,8 +18,8 @@ static void fold(qrl_complex *out, qrl_complex a, qrl_complex b, const qrl_compl
     for (size_t i = 0; i < count % PAIRS; i++) {
         out[i] = qrl_times(a, x[i]) + qrl_times(b, y[i]);
     }
-    const multiplier first = multiplier_of(repeat(a));
-    const multiplier second = multiplier_of(repeat(b));
+    const multiplier first = multiplier_for(a);
+    const multiplier second = multiplier_for(b);
     for (size_t i = 0; i < count / PAIRS; i++) {
         ((qrl_vector *)out)[i] =
             times(((const qrl_vector *)x)[i], first) + times(((const qrl_vector *)y)[i], second);
@@ -33,6 +33,21 @@ static void multiply(qrl_complex *x, const qrl_complex *y, size_t count) {
     for (size_t i = 0; i < count / PAIRS; i++) {
         qrl_vector *target = (qrl_vector *)x + i;
         *target = times(*target, multiplier_of(((const qrl_vector *)y)[i]));
+    }
+}
+
+static void multiply_outer(qrl_complex *tile, const qrl_complex *by_row,
+                           const qrl_complex *by_column, size_t count) {
+    multiplier columns[QRL_ROW / PAIRS];
+    UNROLLED(size_t j = 0; j < QRL_ROW / PAIRS; j++) {
+        columns[j] = multiplier_of(((const qrl_vector *)by_column)[j]);
+    }
+    for (size_t i = 0; i < count / QRL_ROW; i++) {
+        qrl_vector *row = (qrl_vector *)(tile + i * QRL_ROW);
+        const multiplier factor = multiplier_for(by_row[i]);
+        UNROLLED(size_t j = 0; j < QRL_ROW / PAIRS; j++) {
+            row[j] = times(times(row[j], factor), columns[j]);
+        }
     }
 }
 
@@ -115,5 +130,5 @@ static double sum(const double *x, size_t count) {
     return lane_total(lanes);
 }
 
-const qrl_array_kernels QRL_KERNEL(qrl_array_kernels) = {scale,     fold,         multiply,  negate,
-                                                         correlate, add_weighted, butterfly, sum};
+const qrl_array_kernels QRL_KERNEL(qrl_array_kernels) = {
+    scale, fold, multiply, multiply_outer, negate, correlate, add_weighted, butterfly, sum};

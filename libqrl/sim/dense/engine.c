@@ -41,7 +41,8 @@ static qrl_status fill_plan(const qrl_circuit *circuit, qrl_dense_plan *plan) {
     plan->circuit = circuit;
     plan->sweeps = sweeps[isa];
     plan->arrays = arrays[isa];
-    plan->qubits = qrl_max(circuit->options.qubits, QRL_LEAST_TILE_BITS);
+    /* Idle qubits widen the narrowest registers to a row. */
+    plan->qubits = qrl_max(circuit->options.qubits, QRL_ROW_BITS);
     plan->tile_bits = qrl_min(plan->qubits, QRL_TILE_BITS);
     QRL_TRY(qrl_dense_fuse(plan));
     QRL_TRY(qrl_dense_schedule(plan));

@@ -1,4 +1,4 @@
-/* The dense engine's vector loops. A tile is 2^bits consecutive amplitudes, with bits >= 3. Arrays
+/* The dense engine's vector loops. A tile is 2^bits consecutive amplitudes, at least a row. Arrays
  * are aligned to their length or to a vector, and every length is a power of two. */
 #ifndef QRL_SIM_DENSE_KERNELS_H
 #define QRL_SIM_DENSE_KERNELS_H
@@ -7,16 +7,19 @@
 #include "sim/isa.h"
 
 enum {
+    QRL_ROW_BITS = 3, /* a row's probabilities fill the widest vector */
+    QRL_ROW = 1 << QRL_ROW_BITS,
     QRL_SWEEP_STRIDES = 3,                   /* wires of a sweep that pair whole vectors */
     QRL_SWEEP_WIRES = QRL_SWEEP_STRIDES + 2, /* with those inside the widest vector */
     QRL_SIGN_WORD_BITS = 6,                  /* a word holds the signs of 2^6 amplitudes */
 };
 
-/* A one-qubit unitary as diag(after) [1 -tangent; tangent 1] diag(before). The wires of a sweep
- * share the two diagonals, which leaves one real multiply-add for each wire. */
+/* A one-qubit unitary, whole and as diag(after) cosine [1 -tangent; tangent 1] diag(1, before).
+ * Merging the diagonals of many wires leaves one real multiply-add for each wire. */
 typedef struct {
-    qrl_complex before[2], after[2];
-    double tangent;
+    qrl_complex matrix[2][2];
+    qrl_complex before, after[2];
+    double cosine, tangent;
 } qrl_rotation;
 
 /* One visit to each amplitude of a tile whose `controls` bits are all set. */
@@ -29,9 +32,12 @@ typedef struct {
 typedef struct {
     /* A vector holds 2^vector_bits amplitudes. */
     unsigned vector_bits;
-    /* Applies rotations[k], or its inverse, to the sweep's wire k. */
+    /* Applies a whole rotation, or its inverse, to the sweep's only wire. */
     void (*rotate)(qrl_complex *tile, unsigned bits, const qrl_sweep *sweep,
-                   const qrl_rotation *rotations, bool inverse);
+                   const qrl_rotation *rotation, bool inverse);
+    /* Applies the real factor of rotations[k], or its inverse, to wire k. It takes no controls. */
+    void (*tilt)(qrl_complex *tile, unsigned bits, const qrl_sweep *sweep,
+                 const qrl_rotation *rotations, bool inverse);
     /* Adds Im <lambda| P |psi> to sums[3 k ...], for P = X, Y and Z on the sweep's wire k. */
     void (*overlap)(const qrl_complex *lambda, const qrl_complex *psi, unsigned bits,
                     const qrl_sweep *sweep, double *sums);
@@ -45,6 +51,9 @@ typedef struct {
                  size_t count);
     /* x *= y */
     void (*multiply)(qrl_complex *x, const qrl_complex *y, size_t count);
+    /* Multiplies a tile by the outer product of a factor for each row and one for each column. */
+    void (*multiply_outer)(qrl_complex *tile, const qrl_complex *by_row,
+                           const qrl_complex *by_column, size_t count);
     /* Negates the amplitudes whose bit in `words` is set. */
     void (*negate)(qrl_complex *tile, const uint64_t *words, size_t count);
     /* out = Re conj(x) y, or Im conj(x) y, over a tile; out may be x. */

@@ -60,6 +60,10 @@ QRL_INLINE multiplier multiplier_of(qrl_vector v) {
 #undef IMAGINARY
 }
 
+QRL_INLINE multiplier multiplier_for(qrl_complex z) {
+    return (multiplier){qrl_splat(creal(z)), cimag(z) * by_lane(1, -1, 1)};
+}
+
 QRL_INLINE qrl_vector times(qrl_vector v, multiplier m) {
     return v * m.real + exchange(v, 1) * m.imaginary;
 }

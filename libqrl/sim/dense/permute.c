@@ -3,8 +3,6 @@
 
 #include <string.h>
 
-enum { ROW_BITS = QRL_LEAST_TILE_BITS, ROW = 1 << ROW_BITS };
-
 uint32_t qrl_map_index(const uint32_t *columns, uint32_t index) {
     uint32_t image = 0;
     for (; index; index &= index - 1) {
@@ -17,19 +15,19 @@ static inline __attribute__((always_inline)) void move(const qrl_dense_plan *pla
                                                        const uint32_t *columns, size_t shift,
                                                        bool gather, const qrl_complex *in,
                                                        qrl_complex *out) {
-    size_t offsets[ROW];
-    for (uint32_t j = 0; j < ROW; j++) {
+    size_t offsets[QRL_ROW];
+    for (uint32_t j = 0; j < QRL_ROW; j++) {
         offsets[j] = qrl_map_index(columns, j) * sizeof *in;
     }
     /* Counting up to a row whose lowest set bit is k flips that bit and all below it. */
     size_t carries[QRL_TILE_BITS + 1] = {0};
-    for (unsigned k = ROW_BITS; k < plan->tile_bits; k++) {
+    for (unsigned k = QRL_ROW_BITS; k < plan->tile_bits; k++) {
         carries[k] = carries[k - 1] ^ columns[k] * sizeof *in;
     }
     const size_t size = qrl_tile_size(plan);
     size_t base = shift * sizeof *in;
-    for (size_t i = 0; i < size; i += ROW, base ^= carries[__builtin_ctzll(i)]) {
-        _Pragma("GCC unroll 8") for (size_t j = 0; j < ROW; j++) {
+    for (size_t i = 0; i < size; i += QRL_ROW, base ^= carries[__builtin_ctzll(i)]) {
+        _Pragma("GCC unroll 8") for (size_t j = 0; j < QRL_ROW; j++) {
             if (gather) {
                 memcpy(&out[i + j], (const char *)in + (base ^ offsets[j]), sizeof *in);
             } else {

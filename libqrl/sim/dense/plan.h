@@ -11,8 +11,6 @@
 enum {
     /* Three tiles of 2^13 amplitudes fit in a second-level cache of 512 KiB. */
     QRL_TILE_BITS = 13,
-    /* Narrower registers get idle qubits, so that a tile's probabilities fill any vector. */
-    QRL_LEAST_TILE_BITS = 3,
 };
 
 /* The one-qubit unitary phase (w - i v . sigma), where (w, v) is a unit quaternion. */
@@ -32,7 +30,9 @@ typedef struct {
 } qrl_turn;
 
 typedef enum {
-    QRL_STEP_ROTATE,  /* blocks on distinct wires, or one block with controls */
+    QRL_STEP_ROTATE,  /* a block, which may have controls */
+    QRL_STEP_TILT,    /* the real factors of blocks on distinct wires */
+    QRL_STEP_TWIST,   /* the diagonal factors that end one row of blocks and begin the next */
     QRL_STEP_SIGN,    /* CZ gates */
     QRL_STEP_PHASE,   /* couplings, which are blocks that turn the parity of two wires about Z */
     QRL_STEP_PERMUTE, /* CX and SWAP gates */
@@ -55,6 +55,11 @@ typedef struct {
     double weight;
 } qrl_parity;
 
+/* Consecutive blocks, one on each of `wires` in ascending order. */
+typedef struct {
+    uint32_t wires, first_block;
+} qrl_block_row;
+
 /* Operations of one kind, merged. Wires are numbered as the pass has them. */
 typedef struct {
     qrl_step_kind kind;
@@ -64,6 +69,9 @@ typedef struct {
     const qrl_gate *gate;  /* of a matrix step */
     union {
         qrl_sweep sweep;
+        struct {
+            qrl_block_row ending, beginning;
+        } twist;
         /* Of a sign step: the wires that share a CZ with each wire. */
         uint32_t partners[QRL_MAX_QUBITS];
         /* Of a permutation or a matrix step: an amplitude comes from the place in its tile that is

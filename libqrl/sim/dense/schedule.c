@@ -18,6 +18,8 @@ typedef struct {
     qrl_operation *deferred; /* room for a window */
     uint32_t *block_numbers; /* from the order of fusing to that of the steps */
     uint32_t next_block;
+    qrl_block_row
+        unfinished; /* blocks whose last factor waits to merge with the next row's first */
     uint8_t places[QRL_MAX_QUBITS]; /* each qubit's number in the pass */
 } scheduler;
 
@@ -100,9 +102,8 @@ static int compare_wires(const void *left, const void *right) {
 /* Appends the step and gives the blocks of its operations their numbers. */
 static qrl_status add_step(scheduler *s, qrl_step *step, const qrl_operation *list, size_t count) {
     qrl_dense_plan *plan = s->plan;
-    step->kind = list->kind;
     step->first_block = s->next_block;
-    for (size_t i = 0; i < count && list->has_block; i++) {
+    for (size_t i = 0; i < count && list[i].has_block; i++) {
         s->block_numbers[list[i].block] = s->next_block++;
         step->block_count++;
         step->trainable |= list[i].trainable;
@@ -112,10 +113,30 @@ static qrl_status add_step(scheduler *s, qrl_step *step, const qrl_operation *li
     return QRL_OK;
 }
 
-static qrl_status add_sweeps(scheduler *s, qrl_operation *list, size_t count) {
+static uint32_t targets_of(const qrl_operation *list, size_t count) {
+    uint32_t targets = 0;
+    for (size_t i = 0; i < count; i++) {
+        targets |= list[i].targets;
+    }
+    return targets;
+}
+
+/* Finishes the last row of blocks, and begins one on `wires`. */
+static qrl_status add_twist(scheduler *s, uint32_t wires) {
+    qrl_step step = {QRL_STEP_TWIST, .twist = {s->unfinished, {wires, s->next_block}}};
+    s->unfinished = step.twist.beginning;
+    return add_step(s, &step, NULL, 0);
+}
+
+static qrl_status finish_row_on(scheduler *s, uint32_t wires) {
+    return s->unfinished.wires & wires ? add_twist(s, 0) : QRL_OK;
+}
+
+static qrl_status add_row(scheduler *s, qrl_operation *list, size_t count) {
     qsort(list, count, sizeof *list, compare_wires);
+    QRL_TRY(add_twist(s, targets_of(list, count)));
     for (size_t done = 0; done < count;) {
-        qrl_step step = {.sweep = {.controls = list->controls}};
+        qrl_step step = {QRL_STEP_TILT, .sweep = {0}};
         const size_t first = done;
         for (unsigned strides = 0; done < count && strides < QRL_SWEEP_STRIDES; done++) {
             const unsigned wire = lowest(list[done].targets);
@@ -127,8 +148,13 @@ static qrl_status add_sweeps(scheduler *s, qrl_operation *list, size_t count) {
     return QRL_OK;
 }
 
+static qrl_status add_rotation(scheduler *s, qrl_operation *list, size_t count) {
+    qrl_step step = {QRL_STEP_ROTATE, .sweep = {list->controls, 1, {lowest(list->targets)}}};
+    return add_step(s, &step, list, count);
+}
+
 static qrl_status add_signs(scheduler *s, qrl_operation *list, size_t count) {
-    qrl_step step = {.partners = {0}};
+    qrl_step step = {QRL_STEP_SIGN, .partners = {0}};
     for (size_t i = 0; i < count; i++) {
         const unsigned low = lowest(list[i].controls);
         const unsigned high = highest(list[i].controls);
@@ -141,7 +167,7 @@ static qrl_status add_signs(scheduler *s, qrl_operation *list, size_t count) {
 static qrl_status add_phases(scheduler *s, qrl_operation *list, size_t count) {
     qrl_dense_plan *plan = s->plan;
     qsort(list, count, sizeof *list, compare_wires);
-    qrl_step step = {.first_parity = (uint32_t)plan->parity_count};
+    qrl_step step = {QRL_STEP_PHASE, .first_parity = (uint32_t)plan->parity_count};
     QRL_RESERVE(plan->parities, plan->parity_capacity, plan->parity_count + count);
     for (uint32_t i = 0; i < count; i++) {
         plan->parities[plan->parity_count++] = (qrl_parity){list[i].controls, 3 * i + 2, 1};
@@ -150,7 +176,7 @@ static qrl_status add_phases(scheduler *s, qrl_operation *list, size_t count) {
 }
 
 static qrl_status add_permutation(scheduler *s, qrl_operation *list, size_t count) {
-    qrl_step step = {.columns = {0}};
+    qrl_step step = {QRL_STEP_PERMUTE, .columns = {0}};
     for (unsigned wire = 0; wire < s->plan->tile_bits; wire++) {
         step.columns[wire] = qrl_bit(wire);
     }
@@ -181,7 +207,7 @@ void qrl_raise_wires(const qrl_dense_plan *plan, const uint8_t *wires, unsigned 
 }
 
 static qrl_status add_matrix(scheduler *s, qrl_operation *list, size_t count) {
-    qrl_step step = {.gate = list->gate, .columns = {0}};
+    qrl_step step = {QRL_STEP_MATRIX, .gate = list->gate, .columns = {0}};
     uint8_t wires[QRL_MAX_MATRIX_WIRES];
     for (unsigned i = 0; i < step.gate->wire_count; i++) {
         wires[i] = s->places[step.gate->wires[i]];
@@ -190,22 +216,30 @@ static qrl_status add_matrix(scheduler *s, qrl_operation *list, size_t count) {
     return add_step(s, &step, list, count);
 }
 
-static qrl_status add_steps(scheduler *s, qrl_operation *list, size_t count) {
+static qrl_status add_merged(scheduler *s, qrl_operation *list, size_t count) {
     static qrl_status (*const add[])(scheduler *, qrl_operation *, size_t) = {
-        [QRL_STEP_ROTATE] = add_sweeps,       [QRL_STEP_SIGN] = add_signs,
+        [QRL_STEP_ROTATE] = add_rotation,     [QRL_STEP_SIGN] = add_signs,
         [QRL_STEP_PHASE] = add_phases,        [QRL_STEP_MATRIX] = add_matrix,
         [QRL_STEP_PERMUTE] = add_permutation,
     };
+    if (list->kind == QRL_STEP_ROTATE && count > 1) {
+        return add_row(s, list, count);
+    }
+    QRL_TRY(finish_row_on(s, targets_of(list, count)));
+    return add[list->kind](s, list, count);
+}
+
+static qrl_status add_steps(scheduler *s, qrl_operation *list, size_t count) {
     for (size_t i = 0; i < count; i++) {
         list[i].targets = renumber(s, list[i].targets);
         list[i].controls = renumber(s, list[i].controls);
     }
     for (size_t done = 0; done < count;) {
         const size_t merged = bring_forward(s, list + done, count - done, merges);
-        QRL_TRY(add[list[done].kind](s, list + done, merged));
+        QRL_TRY(add_merged(s, list + done, merged));
         done += merged;
     }
-    return QRL_OK;
+    return finish_row_on(s, UINT32_MAX);
 }
 
 static qrl_status add_passes(scheduler *s) {

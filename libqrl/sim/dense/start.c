@@ -1,12 +1,6 @@
 /* The product state that a run starts from. It costs as much as one gate, at any width. */
 #include "sim/dense/run.h"
 
-static qrl_complex entry(const qrl_rotation *rotation, unsigned row, unsigned column) {
-    const double tangent = row > column ? rotation->tangent : -rotation->tangent;
-    const qrl_complex phases = qrl_times(rotation->after[row], rotation->before[column]);
-    return row == column ? phases : phases * tangent;
-}
-
 static const qrl_rotation *first_block(const qrl_tile *tile, unsigned wire) {
     return &tile->binding->rotations[tile->plan->passes->wires[wire]];
 }
@@ -16,7 +10,7 @@ static qrl_complex outer_factor(const qrl_tile *tile, uint32_t raised) {
     qrl_complex factor = 1;
     for (unsigned wire = tile->plan->tile_bits; wire < tile->plan->qubits; wire++) {
         factor = qrl_times(
-            factor, entry(first_block(tile, wire), tile->origin >> wire & 1, raised >> wire & 1));
+            factor, first_block(tile, wire)->matrix[tile->origin >> wire & 1][raised >> wire & 1]);
     }
     return factor;
 }
@@ -31,8 +25,8 @@ void qrl_tile_start(const qrl_tile *tile) {
     for (unsigned wire = 0; wire < plan->tile_bits; wire++) {
         const qrl_rotation *block = first_block(tile, wire);
         const unsigned larger = block->tangent > 1;
-        const qrl_complex pivot = entry(block, larger, 0);
-        ratios[wire] = qrl_times(entry(block, 1 - larger, 0), conj(pivot)) /
+        const qrl_complex pivot = block->matrix[larger][0];
+        ratios[wire] = qrl_times(block->matrix[1 - larger][0], conj(pivot)) /
                        creal(qrl_times(pivot, conj(pivot)));
         largest = qrl_times(largest, pivot);
         known |= larger << wire;
@@ -49,8 +43,8 @@ void qrl_tile_start(const qrl_tile *tile) {
 static void project(const qrl_tile *tile, unsigned wire, unsigned column, const qrl_complex *in,
                     qrl_complex *out) {
     const qrl_rotation *block = first_block(tile, wire);
-    tile->plan->arrays->fold(out, conj(entry(block, 0, column)), conj(entry(block, 1, column)), in,
-                             qrl_bit(wire));
+    tile->plan->arrays->fold(out, conj(block->matrix[0][column]), conj(block->matrix[1][column]),
+                             in, qrl_bit(wire));
 }
 
 /* Before the first blocks psi is |0...0>, so a wire's overlaps need one amplitude of lambda there:

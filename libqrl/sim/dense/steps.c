@@ -35,6 +35,65 @@ static void rotate(const step_run *run) {
     }
 }
 
+static void tilt(const step_run *run) {
+    const qrl_tile *tile = run->tile;
+    const qrl_dense_plan *plan = tile->plan;
+    const qrl_sweep *sweep = &run->step->sweep;
+    const qrl_rotation *rotations = tile->binding->rotations + run->step->first_block;
+    for (unsigned i = 0; i < run->state_count; i++) {
+        plan->sweeps->tilt(*run->states[i], plan->tile_bits, sweep, rotations, run->backward);
+    }
+    if (!run->backward || !run->step->trainable) {
+        return;
+    }
+    double sums[3 * QRL_SWEEP_WIRES] = {0};
+    plan->sweeps->overlap(tile->lambda, tile->psi, plan->tile_bits, sweep, sums);
+    /* Each block's first factor, a turn about Z, is still to be undone. */
+    for (size_t k = 0; k < sweep->count; k++) {
+        const qrl_complex turned =
+            qrl_times(__builtin_complex(sums[3 * k], sums[3 * k + 1]), conj(rotations[k].before));
+        run->overlaps[3 * k] += creal(turned);
+        run->overlaps[3 * k + 1] += cimag(turned);
+        run->overlaps[3 * k + 2] += sums[3 * k + 2];
+    }
+}
+
+/* Writes `first` times each product of the ratios that the bits of an index select. */
+static void tabulate_products(const step_run *run, qrl_complex first, const qrl_complex *ratios,
+                              unsigned count, qrl_complex *table) {
+    table[0] = run->backward ? conj(first) : first;
+    for (unsigned k = 0; k < count; k++) {
+        run->tile->plan->arrays->scale(
+            table + qrl_bit(k), run->backward ? conj(ratios[k]) : ratios[k], table, qrl_bit(k));
+    }
+}
+
+static void twist(const step_run *run) {
+    const qrl_tile *tile = run->tile;
+    const qrl_block_row ending = run->step->twist.ending;
+    const qrl_block_row beginning = run->step->twist.beginning;
+    const qrl_rotation *last = tile->binding->rotations + ending.first_block;
+    const qrl_rotation *next = tile->binding->rotations + beginning.first_block;
+    qrl_complex common = 1;
+    qrl_complex ratios[QRL_TILE_BITS];
+    for (unsigned wire = 0; wire < QRL_TILE_BITS; wire++) {
+        ratios[wire] = beginning.wires >> wire & 1 ? next++->before : 1;
+        if (ending.wires >> wire & 1) {
+            const qrl_complex *after = last++->after;
+            ratios[wire] = qrl_times(ratios[wire], qrl_times(after[1], conj(after[0])));
+            common = qrl_times(common, after[0]);
+        }
+    }
+    qrl_complex *by_column = tile->spare;
+    qrl_complex *by_row = tile->second_spare;
+    tabulate_products(run, common, ratios, QRL_ROW_BITS, by_column);
+    tabulate_products(run, 1, ratios + QRL_ROW_BITS, tile->plan->tile_bits - QRL_ROW_BITS, by_row);
+    for (unsigned i = 0; i < run->state_count; i++) {
+        tile->plan->arrays->multiply_outer(*run->states[i], by_row, by_column,
+                                           qrl_tile_size(tile->plan));
+    }
+}
+
 static uint64_t all_if_odd(uint32_t bits) { return -(uint64_t)__builtin_parity(bits); }
 
 /* A word whose bit i is the parity of i & mask. */
@@ -112,7 +171,8 @@ static void tabulate_phases(const step_run *run, const qrl_parity *parities, qrl
         }
     }
     for (uint32_t i = 0; i < run->step->block_count; i++) {
-        const qrl_complex even = run->tile->binding->rotations[run->step->first_block + i].after[0];
+        const qrl_complex even =
+            run->tile->binding->rotations[run->step->first_block + i].matrix[0][0];
         merge_coupling(run->tile, parities[i].mask, run->backward ? conj(even) : even, &merged);
     }
     table[0] = merged.origin;
@@ -212,8 +272,9 @@ static void apply_matrix(const step_run *run) {
 }
 
 static void (*const runners[])(const step_run *run) = {
-    [QRL_STEP_ROTATE] = rotate,   [QRL_STEP_SIGN] = flip_signs,     [QRL_STEP_PHASE] = shift_phases,
-    [QRL_STEP_PERMUTE] = permute, [QRL_STEP_MATRIX] = apply_matrix,
+    [QRL_STEP_ROTATE] = rotate,       [QRL_STEP_TILT] = tilt,          [QRL_STEP_TWIST] = twist,
+    [QRL_STEP_SIGN] = flip_signs,     [QRL_STEP_PHASE] = shift_phases, [QRL_STEP_PERMUTE] = permute,
+    [QRL_STEP_MATRIX] = apply_matrix,
 };
 
 void qrl_step_forward(qrl_tile *tile, const qrl_step *step) {

@@ -52,91 +52,102 @@ QRL_INLINE size_t next_group(size_t i, size_t fixed_bits) {
         WITH_STRIDES(3, w, __VA_ARGS__)                                                            \
     }
 
-typedef struct {
-    multiplier before[GROUP], after[GROUP];
-    qrl_vector tangents[QRL_SWEEP_STRIDES], inner_tangents[VECTOR_BITS + 1];
-} coefficients;
+/* A matrix entry for each lane: `low` or `high` by the bit `mask` of its number, or the identity's
+ * entry where the controls do not select it. */
+QRL_INLINE multiplier lane_entries(const walk *w, unsigned mask, qrl_complex low, qrl_complex high,
+                                   double identity) {
+    const qrl_vector set = by_lane(mask, 0, 1);
+    const qrl_vector entries = repeat(low) * (1 - set) + repeat(high) * set;
+    return multiplier_of(entries * w->active + repeat(identity) * (1 - w->active));
+}
 
-/* The tensor product of the rotations' diagonals on one side, for each vector of a group. */
-QRL_INLINE void merge_diagonals(unsigned strides, const walk *w, const qrl_sweep *sweep,
-                                const qrl_rotation *rotations, bool after, bool conjugate,
-                                multiplier *merged) {
-    qrl_vector products[GROUP];
-    products[0] = repeat(1);
-    for (unsigned k = 0; k < w->inner; k++) {
-        const qrl_complex *diagonal = after ? rotations[k].after : rotations[k].before;
-        const qrl_vector set = by_lane(2U << sweep->wires[k], 0, 1);
-        const qrl_vector factor = repeat(diagonal[0]) * (1 - set) + repeat(diagonal[1]) * set;
-        products[0] = times(products[0], multiplier_of(factor));
+QRL_INLINE void rotate_within(walk w, unsigned mask, qrl_complex m[2][2], qrl_vector *tile) {
+    const multiplier own = lane_entries(&w, mask, m[0][0], m[1][1], 1);
+    const multiplier other = lane_entries(&w, mask, m[0][1], m[1][0], 0);
+    for (size_t i = 0; i < w.end; i = next_group(i, w.fixed_bits)) {
+        qrl_vector *v = tile + i + w.offsets[0];
+        *v = times(*v, own) + times(exchange(*v, mask), other);
     }
-    UNROLLED(unsigned k = 0; k < strides; k++) {
-        const qrl_rotation *rotation = &rotations[w->inner + k];
-        const qrl_complex *diagonal = after ? rotation->after : rotation->before;
-        UNROLLED(unsigned j = 0; j < 1U << k; j++) {
-            products[j + (1U << k)] = times(products[j], multiplier_of(repeat(diagonal[1])));
-            products[j] = times(products[j], multiplier_of(repeat(diagonal[0])));
+}
+
+QRL_INLINE void rotate_across(walk w, qrl_complex m[2][2], qrl_vector *tile) {
+    multiplier entries[4];
+    UNROLLED(unsigned j = 0; j < 4; j++) {
+        entries[j] = lane_entries(&w, 0, 0, m[j / 2][j % 2], j / 2 == j % 2);
+    }
+    for (size_t i = 0; i < w.end; i = next_group(i, w.fixed_bits)) {
+        const qrl_vector low = tile[i + w.offsets[0]];
+        const qrl_vector high = tile[i + w.offsets[1]];
+        tile[i + w.offsets[0]] = times(low, entries[0]) + times(high, entries[1]);
+        tile[i + w.offsets[1]] = times(low, entries[2]) + times(high, entries[3]);
+    }
+}
+
+static void rotate(qrl_complex *tile, unsigned bits, const qrl_sweep *sweep,
+                   const qrl_rotation *rotation, bool inverse) {
+    walk w = {0};
+    plan_walk(bits, sweep, &w);
+    qrl_complex m[2][2];
+    for (unsigned j = 0; j < 4; j++) {
+        m[j / 2][j % 2] =
+            inverse ? conj(rotation->matrix[j % 2][j / 2]) : rotation->matrix[j / 2][j % 2];
+    }
+    if (w.strides > 0) {
+        rotate_across(w, m, (qrl_vector *)tile);
+    }
+    UNROLLED(int k = 0; k < VECTOR_BITS; k++) {
+        if (sweep->wires[0] == k) {
+            rotate_within(w, 2U << k, m, (qrl_vector *)tile);
         }
     }
-    const qrl_vector kept = w->active * by_lane(1, 1, conjugate ? -1 : 1);
-    UNROLLED(unsigned j = 0; j < 1U << strides; j++) {
-        merged[j] = multiplier_of(products[j] * kept + repeat(1) * (1 - w->active));
-    }
 }
 
-QRL_INLINE void find_coefficients(unsigned strides, const walk *w, const qrl_sweep *sweep,
-                                  const qrl_rotation *rotations, bool inverse, coefficients *c) {
-    merge_diagonals(strides, w, sweep, rotations, false, inverse, inverse ? c->after : c->before);
-    merge_diagonals(strides, w, sweep, rotations, true, inverse, inverse ? c->before : c->after);
-    const qrl_vector direction = inverse ? -w->active : w->active;
-    UNROLLED(unsigned k = 0; k <= VECTOR_BITS; k++) { c->inner_tangents[k] = qrl_splat(0); }
-    for (unsigned k = 0; k < w->inner; k++) {
-        c->inner_tangents[sweep->wires[k]] =
-            direction * by_lane(2U << sweep->wires[k], -1, 1) * rotations[k].tangent;
-    }
-    UNROLLED(unsigned k = 0; k < strides; k++) {
-        c->tangents[k] = direction * rotations[w->inner + k].tangent;
-    }
-}
+typedef struct {
+    qrl_vector across[QRL_SWEEP_STRIDES], within[VECTOR_BITS + 1];
+    qrl_vector cosines; /* their product */
+} tangents;
 
-QRL_INLINE void rotate_group(unsigned strides, unsigned inner, const coefficients *c,
-                             const size_t *offsets, qrl_vector *group) {
+QRL_INLINE void tilt_group(unsigned strides, unsigned inner, const tangents *t,
+                           const size_t *offsets, qrl_vector *group) {
     qrl_vector v[GROUP];
     UNROLLED(unsigned j = 0; j < 1U << strides; j++) {
-        v[j] = times(group[offsets[j]], c->before[j]);
-        UNROLLED(unsigned k = 0; k < inner; k++) {
-            v[j] += c->inner_tangents[k] * exchange(v[j], 2U << k);
-        }
+        v[j] = group[offsets[j]] * t->cosines;
+        UNROLLED(unsigned k = 0; k < inner; k++) { v[j] += t->within[k] * exchange(v[j], 2U << k); }
     }
     UNROLLED(unsigned k = 0; k < strides; k++) {
         UNROLLED(unsigned j = 0; j < 1U << strides; j++) {
             if (j >> k & 1) {
                 const qrl_vector low = v[j ^ 1U << k];
-                v[j ^ 1U << k] -= c->tangents[k] * v[j];
-                v[j] += c->tangents[k] * low;
+                v[j ^ 1U << k] -= t->across[k] * v[j];
+                v[j] += t->across[k] * low;
             }
         }
     }
-    UNROLLED(unsigned j = 0; j < 1U << strides; j++) {
-        group[offsets[j]] = times(v[j], c->after[j]);
+    UNROLLED(unsigned j = 0; j < 1U << strides; j++) { group[offsets[j]] = v[j]; }
+}
+
+QRL_INLINE void tilt_groups(unsigned strides, unsigned inner, walk w, tangents t,
+                            qrl_vector *tile) {
+    for (size_t i = 0; i < w.end; i = next_group(i, w.fixed_bits)) {
+        tilt_group(strides, inner, &t, w.offsets, tile + i);
     }
 }
 
-QRL_INLINE void rotate_groups(unsigned strides, unsigned inner, const walk *w,
-                              const qrl_sweep *sweep, const qrl_rotation *rotations, bool inverse,
-                              qrl_vector *tile) {
-    coefficients c;
-    find_coefficients(strides, w, sweep, rotations, inverse, &c);
-    const walk local = *w;
-    for (size_t i = 0; i < local.end; i = next_group(i, local.fixed_bits)) {
-        rotate_group(strides, inner, &c, local.offsets, tile + i);
-    }
-}
-
-static void rotate(qrl_complex *tile, unsigned bits, const qrl_sweep *sweep,
-                   const qrl_rotation *rotations, bool inverse) {
+static void tilt(qrl_complex *tile, unsigned bits, const qrl_sweep *sweep,
+                 const qrl_rotation *rotations, bool inverse) {
     walk w = {0};
     plan_walk(bits, sweep, &w);
-    SPECIALISED(w, rotate_groups, &w, sweep, rotations, inverse, (qrl_vector *)tile)
+    tangents t = {.cosines = qrl_splat(1)};
+    for (unsigned k = 0; k < sweep->count; k++) {
+        const double tangent = inverse ? -rotations[k].tangent : rotations[k].tangent;
+        t.cosines *= rotations[k].cosine;
+        if (k < w.inner) {
+            t.within[sweep->wires[k]] = by_lane(2U << sweep->wires[k], -tangent, tangent);
+        } else {
+            t.across[k - w.inner] = qrl_splat(tangent);
+        }
+    }
+    SPECIALISED(w, tilt_groups, w, t, (qrl_vector *)tile)
 }
 
 /* Sums by lane. Those for X and Z still need the signs of an imaginary part. */
@@ -205,4 +216,4 @@ static void overlap(const qrl_complex *lambda, const qrl_complex *psi, unsigned 
     }
 }
 
-const qrl_sweep_kernels QRL_KERNEL(qrl_sweep_kernels) = {VECTOR_BITS, rotate, overlap};
+const qrl_sweep_kernels QRL_KERNEL(qrl_sweep_kernels) = {VECTOR_BITS, rotate, tilt, overlap};

@@ -59,11 +59,15 @@ static double split_polar(qrl_complex *z) {
 static qrl_rotation factorise(const qrl_spin *block) {
     qrl_complex a = __builtin_complex(block->w, -block->v[2]);
     qrl_complex b = __builtin_complex(block->v[1], -block->v[0]);
-    const double cosine = split_polar(&a) + LEAST_MAGNITUDE;
-    const double sine = split_polar(&b);
-    const qrl_complex scale = block->phase * cosine;
-    return (qrl_rotation){
-        {1, conj(qrl_times(a, b))}, {qrl_times(scale, a), qrl_times(scale, b)}, sine / cosine};
+    const qrl_complex phase = block->phase;
+    qrl_rotation rotation = {.matrix = {{qrl_times(phase, a), -qrl_times(phase, conj(b))},
+                                        {qrl_times(phase, b), qrl_times(phase, conj(a))}}};
+    rotation.cosine = split_polar(&a) + LEAST_MAGNITUDE;
+    rotation.tangent = split_polar(&b) / rotation.cosine;
+    rotation.before = conj(qrl_times(a, b));
+    rotation.after[0] = qrl_times(phase, a);
+    rotation.after[1] = qrl_times(phase, b);
+    return rotation;
 }
 
 void qrl_bind_turns(const qrl_dense_plan *plan, bool of_inputs, qrl_binding *binding) {
