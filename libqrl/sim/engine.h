@@ -37,7 +37,7 @@ enum {
     /* The widest that it gets by default; past it, the dense engine measures faster. */
     QRL_LANES_CROSSOVER_QUBITS = 8,
     /* From this width on, threads share one state and not the batch, so memory stays flat. */
-    QRL_DENSE_SHARED_STATE_QUBITS = 16,
+    QRL_DENSE_SHARED_STATE_QUBITS = 17,
 };
 
 #endif

@@ -1,7 +1,7 @@
 /* Matrix gates and observables, against an oracle that takes no eigendecomposition: it sums the
  * exponential's series, and differentiates by inserting the generator. */
-#include "sim/dense/plan.h"
-#include "support/checks.h"
+#include "circuit/circuit.h"
+#include "sim/dense_fixtures.h"
 
 #include <math.h>
 #include <stdlib.h>
@@ -221,6 +221,17 @@ static void match_trial(const void *context) {
     OK(qrl_circuit_gradient(circuit, t->params, PARAMS, 1, &t->input, 1, t->weights, OUTPUTS, NULL,
                             0, gradient, PARAMS, gradient + PARAMS, 1));
     ALL_NEAR(gradient, t->gradient, PARAMS + 1, 1e-12);
+
+    const qrl_job job = {.count = 1,
+                         .inputs = &t->input,
+                         .outputs = outputs,
+                         .d_outputs = t->weights,
+                         .d_params = gradient,
+                         .d_inputs = gradient + PARAMS};
+    run_tiled(circuit, QRL_MAX_MATRIX_WIRES, t->params, &job, state);
+    ALL_NEAR(state, (const double *)t->state, 2 * t->size, 1e-12);
+    ALL_NEAR(outputs, t->outputs, OUTPUTS, 1e-12);
+    ALL_NEAR(gradient, t->gradient, PARAMS + 1, 1e-12);
     free(state);
     qrl_circuit_free(circuit);
 }
@@ -250,7 +261,7 @@ static void match_oracle(uint64_t seed, uint32_t qubits, uint32_t widest) {
 
 Test(dense, matrices_match_the_oracle) {
     for (uint32_t seed = 0; seed < 40; seed++) {
-        match_oracle(seed, 1 + seed % 8, 1 + seed / 8 % 4);
+        match_oracle(seed, 1 + seed % 10, 1 + seed / 10);
     }
 }
 
@@ -258,8 +269,6 @@ Test(dense, the_widest_matrices_match_the_oracle) {
     match_oracle(1, QRL_MAX_MATRIX_WIRES, QRL_MAX_MATRIX_WIRES);
     match_oracle(2, QRL_MAX_MATRIX_WIRES + 2, QRL_MAX_MATRIX_WIRES);
 }
-
-Test(dense, matrices_match_the_oracle_across_tiles) { match_oracle(3, QRL_TILE_BITS + 2, 3); }
 
 Test(dense, bad_matrices_are_refused) {
     const double shear[8] = {1, 0, 1e-6, 0, 0, 0, 1, 0};

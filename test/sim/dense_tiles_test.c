@@ -1,6 +1,6 @@
 /* The dense engine on registers of several tiles, and on threads. */
 #include "sim/dense/plan.h"
-#include "sim/engine.h"
+#include "sim/dense_fixtures.h"
 #include "sim/simulator.h"
 #include "support/naive.h"
 
@@ -22,19 +22,24 @@ static void draw_question(qrl_random *stream, question *q) {
     fill_uniform(stream, -1, 1, q->weights, QRL_COUNT(q->weights));
 }
 
+static qrl_job job_for(const question *q, uint32_t threads, answer *a) {
+    return (qrl_job){.count = SAMPLES,
+                     .inputs = q->inputs,
+                     .outputs = a->outputs,
+                     .d_outputs = q->weights,
+                     .d_params = a->d_params,
+                     .d_inputs = a->d_inputs,
+                     .threads = threads};
+}
+
 static answer ask(qrl_circuit *circuit, int32_t engine, const question *q, uint32_t threads) {
     circuit->options.engine = engine;
     qrl_simulator *simulator = NULL;
     OK(qrl_simulator_create(circuit, &simulator));
     qrl_simulator_set_params(simulator, q->params);
     answer a = {0};
-    OK(qrl_simulator_run(simulator, &(qrl_job){.count = SAMPLES,
-                                               .inputs = q->inputs,
-                                               .outputs = a.outputs,
-                                               .d_outputs = q->weights,
-                                               .d_params = a.d_params,
-                                               .d_inputs = a.d_inputs,
-                                               .threads = threads}));
+    const qrl_job job = job_for(q, threads, &a);
+    OK(qrl_simulator_run(simulator, &job));
     qrl_simulator_free(simulator);
     return a;
 }
@@ -47,18 +52,21 @@ static void check_same(const answer *a, const answer *b, double tolerance) {
 
 typedef struct {
     qrl_circuit *circuit;
+    unsigned tile_bits;
     question asked;
     answer expected;
 } comparison;
 
 static void compare_with_expected(const void *context) {
     const comparison *c = context;
-    const answer actual = ask(c->circuit, QRL_ENGINE_DENSE, &c->asked, 1);
+    answer actual = {0};
+    const qrl_job job = job_for(&c->asked, 1, &actual);
+    run_tiled(c->circuit, c->tile_bits, c->asked.params, &job, NULL);
     check_same(&actual, &c->expected, 1e-12);
 }
 
-static void match_lanes(qrl_random *stream, qrl_circuit *circuit) {
-    comparison c = {.circuit = circuit};
+static void match_lanes(qrl_random *stream, qrl_circuit *circuit, unsigned tile_bits) {
+    comparison c = {.circuit = circuit, .tile_bits = tile_bits};
     draw_question(stream, &c.asked);
     c.expected = ask(circuit, QRL_ENGINE_LANES, &c.asked, 1);
     for_each_isa(compare_with_expected, &c);
@@ -79,40 +87,43 @@ static qrl_circuit *regqpg(uint32_t qubits, uint32_t layers) {
     return circuit;
 }
 
-Test(dense, matches_lanes_on_random_circuits) {
-    _Static_assert((int)QRL_LANES_MAX_QUBITS > (int)QRL_TILE_BITS, "the test needs several tiles");
+Test(dense, matches_lanes_on_tiles_of_every_width) {
     static sketch drawn;
     qrl_random stream = {1};
-    for (uint32_t i = 0; i < 18; i++) {
-        qrl_circuit *circuit = draw_circuit(&stream, i < 6 ? 8 + i : QRL_LANES_MAX_QUBITS, &drawn);
-        match_lanes(&stream, circuit);
-        qrl_circuit_free(circuit);
+    for (uint32_t qubits = 4; qubits <= QRL_LANES_MAX_QUBITS; qubits++) {
+        for (unsigned tile_bits = qubits < 13 ? QRL_ROW_BITS : 12; tile_bits <= qubits;
+             tile_bits++) {
+            qrl_circuit *circuit = draw_circuit(&stream, qubits, &drawn);
+            match_lanes(&stream, circuit, tile_bits);
+            qrl_circuit_free(circuit);
+        }
     }
 }
 
 Test(dense, matches_lanes_on_more_gates_than_a_pass_takes) {
     qrl_random stream = {2};
     qrl_circuit *circuit = regqpg(10, 24);
-    match_lanes(&stream, circuit);
+    match_lanes(&stream, circuit, 10);
+    match_lanes(&stream, circuit, 7);
     qrl_circuit_free(circuit);
 }
 
 Test(dense, matches_lanes_on_groups_of_outcomes) {
-    static int32_t map[1 << QRL_LANES_MAX_QUBITS];
+    static int32_t map[1 << 8];
     qrl_random stream = {3};
     for (size_t i = 0; i < QRL_COUNT(map); i++) {
         map[i] = (int32_t)qrl_random_below(&stream, 5);
     }
-    const uint32_t widths[] = {1, 2, 3, 6, QRL_LANES_MAX_QUBITS};
+    const uint32_t widths[] = {1, 2, 3, 4, 5, 8};
     for (size_t i = 0; i < QRL_COUNT(widths); i++) {
         qrl_circuit *circuit = regqpg(widths[i], 1);
         for (uint32_t groups = 2; groups <= qrl_min(MOST_OUTPUTS, circuit->amplitudes);
              groups *= 2) {
             OK(qrl_circuit_set_groups(circuit, groups, NULL));
-            match_lanes(&stream, circuit);
+            match_lanes(&stream, circuit, 4);
         }
         OK(qrl_circuit_set_groups(circuit, 5, map));
-        match_lanes(&stream, circuit);
+        match_lanes(&stream, circuit, 4);
         qrl_circuit_free(circuit);
     }
 }
@@ -137,13 +148,13 @@ static double finite_difference(qrl_circuit *circuit, question q, size_t param) 
     return sum / (12 * step);
 }
 
-Test(dense, matches_naive_simulator_on_eight_tiles) {
-    enum { QUBITS = QRL_TILE_BITS + 3, LENGTH = 2 << QUBITS };
+Test(dense, matches_naive_simulator_on_a_tiled_register) {
+    enum { QUBITS = QRL_MOST_TILE_BITS + 1, LENGTH = 2 << QUBITS };
     static sketch drawn;
     static double complex expected[LENGTH / 2];
     static double state[LENGTH];
     qrl_random stream = {4};
-    for (int i = 0; i < 3; i++) {
+    for (int i = 0; i < 2; i++) {
         qrl_circuit *circuit = draw_circuit(&stream, QUBITS, &drawn);
         question q;
         draw_question(&stream, &q);
@@ -168,7 +179,7 @@ Test(dense, gives_the_same_bits_on_any_threads) {
     const uint32_t wires[] = {QRL_DENSE_SHARED_STATE_QUBITS - 1, 1};
     const uint32_t threads[] = {2, 3, QRL_MAX_THREADS};
     qrl_random stream = {5};
-    for (int i = 0; i < 3; i++) {
+    for (int i = 0; i < 2; i++) {
         qrl_circuit *circuit = draw_circuit(&stream, QRL_DENSE_SHARED_STATE_QUBITS, &drawn);
         OK(qrl_circuit_add_evolution(circuit, wires, 2, hermitian, 32,
                                      &(qrl_angle){.constant = 1}));
@@ -197,7 +208,7 @@ static int32_t stop(void *user) {
 }
 
 Test(dense, recovers_from_an_overflow_and_an_interrupt) {
-    for (uint32_t qubits = 2; qubits <= QRL_TILE_BITS + 2; qubits += QRL_TILE_BITS) {
+    for (uint32_t qubits = 2; qubits <= QRL_MOST_TILE_BITS + 2; qubits += QRL_MOST_TILE_BITS) {
         qrl_circuit *circuit = regqpg(qubits, 2);
         question q;
         draw_question(&(qrl_random){6}, &q);

@@ -1,4 +1,4 @@
-/* The dense engine's memory, and its passes over the state, tile by tile and on any threads. */
+/* The dense engine's memory, and its tours of the state, tile by tile and on any threads. */
 #include "sim/engine.h"
 
 #include "base/check.h"
@@ -12,7 +12,7 @@
 enum {
     /* Each task sums over its own consecutive tiles, so the bits do not depend on the threads. */
     MOST_TASKS = QRL_MAX_THREADS,
-    /* Amplitudes between a thread's buffers, so that equal places fall in different cache sets. */
+    /* Amplitudes between buffers, so that equal places fall in different cache sets. */
     STAGGER = 52,
     /* Doubles between the tasks' sums, so that no two threads write to one cache line. */
     SUMS_GAP = 16,
@@ -33,7 +33,7 @@ static void free_plan(void *opaque) {
 #define SWEEP_KERNELS(isa) &qrl_sweep_kernels_##isa,
 #define ARRAY_KERNELS(isa) &qrl_array_kernels_##isa,
 
-static qrl_status fill_plan(const qrl_circuit *circuit, qrl_dense_plan *plan) {
+static qrl_status fill_plan(const qrl_circuit *circuit, unsigned tile_bits, qrl_dense_plan *plan) {
     static const qrl_sweep_kernels *const sweeps[] = {QRL_EACH_ISA(SWEEP_KERNELS)};
     static const qrl_array_kernels *const arrays[] = {QRL_EACH_ISA(ARRAY_KERNELS)};
     size_t isa = 0;
@@ -43,16 +43,16 @@ static qrl_status fill_plan(const qrl_circuit *circuit, qrl_dense_plan *plan) {
     plan->arrays = arrays[isa];
     /* Idle qubits widen the narrowest registers to a row. */
     plan->qubits = qrl_max(circuit->options.qubits, QRL_ROW_BITS);
-    plan->tile_bits = qrl_min(plan->qubits, QRL_TILE_BITS);
+    plan->tile_bits = qrl_min(plan->qubits, tile_bits);
     QRL_TRY(qrl_dense_fuse(plan));
     QRL_TRY(qrl_dense_schedule(plan));
     return qrl_dense_list_paulis(plan);
 }
 
-static qrl_status compile(const qrl_circuit *circuit, void **result) {
+qrl_status qrl_dense_compile(const qrl_circuit *circuit, unsigned tile_bits, void **result) {
     qrl_dense_plan *plan = NULL;
     QRL_ALLOC(plan, 1);
-    const qrl_status status = fill_plan(circuit, plan);
+    const qrl_status status = fill_plan(circuit, tile_bits, plan);
     if (status != QRL_OK) {
         free_plan(plan);
         return status;
@@ -61,16 +61,19 @@ static qrl_status compile(const qrl_circuit *circuit, void **result) {
     return QRL_OK;
 }
 
-/* A register of one tile stays in the first thread's buffers, and needs no `psi` or `lambda`. */
+static qrl_status compile(const qrl_circuit *circuit, void **plan) {
+    const bool whole = circuit->options.qubits <= QRL_MOST_TILE_BITS;
+    return qrl_dense_compile(circuit, whole ? QRL_MOST_TILE_BITS : QRL_USUAL_TILE_BITS, plan);
+}
+
 typedef struct {
     const qrl_dense_plan *plan;
     qrl_binding binding;
-    qrl_complex *psi, *lambda;
+    qrl_complex *psi, *lambda; /* lambda begins STAGGER into its block */
     size_t tile_count, task_count;
-    size_t thread_count; /* of the current run */
-    qrl_tile *tiles;     /* one a thread */
-    qrl_complex *buffers;
-    size_t thread_capacity;
+    size_t thread_count;  /* of the current run */
+    qrl_complex *buffers; /* four tiles a thread */
+    size_t buffers_capacity;
     double *sums; /* a row a task */
     size_t sums_capacity;
 } workspace;
@@ -83,7 +86,6 @@ static void free_workspace(void *opaque) {
     free(w->binding.overlaps);
     free(w->psi);
     free(w->lambda);
-    free(w->tiles);
     free(w->buffers);
     free(w->sums);
     free(w);
@@ -118,49 +120,27 @@ static void bind(void *opaque, const double *params) {
     qrl_bind_turns(w->plan, false, &w->binding);
 }
 
-static qrl_status provide_tiles(workspace *w) {
-    const size_t length = qrl_tile_size(w->plan) + STAGGER;
-    free(w->tiles);
-    free(w->buffers);
-    w->buffers = NULL;
-    w->thread_capacity = 0;
-    QRL_ALLOC(w->tiles, w->thread_count);
-    QRL_ALLOC(w->buffers, w->thread_count * 4 * length);
-    for (size_t i = 0; i < w->thread_count; i++) {
-        qrl_complex *own = w->buffers + i * 4 * length;
-        w->tiles[i] = (qrl_tile){w->plan,          &w->binding,     0, own, own + length,
-                                 own + 2 * length, own + 3 * length};
-    }
-    w->thread_capacity = w->thread_count;
-    return QRL_OK;
-}
-
-static qrl_status provide_states(workspace *w, bool backward) {
-    const size_t amplitudes = w->plan->circuit->amplitudes;
-    const size_t missing = (size_t)!w->psi + (backward && !w->lambda);
-    QRL_TRY(qrl_check_memory("the register", missing * amplitudes * sizeof *w->psi));
-    if (!w->psi) {
-        QRL_ALLOC(w->psi, amplitudes);
-    }
-    if (backward && !w->lambda) {
-        QRL_ALLOC(w->lambda, amplitudes);
-    }
-    return QRL_OK;
-}
+static size_t buffer_length(const workspace *w) { return qrl_tile_size(w->plan) + STAGGER; }
 
 static qrl_status provide_memory(workspace *w, uint32_t threads, bool backward) {
-    const bool shared = threads > 1 && w->plan->qubits >= QRL_DENSE_SHARED_STATE_QUBITS;
-    w->thread_count = shared ? qrl_min(threads, w->task_count) : 1;
-    if (w->thread_count > w->thread_capacity) {
-        QRL_TRY(provide_tiles(w));
+    const size_t length = qrl_bit(w->plan->qubits) + STAGGER;
+    const size_t missing = (size_t)!w->psi + (backward && !w->lambda);
+    QRL_TRY(qrl_check_memory("the register", missing * length * sizeof *w->psi));
+    if (!w->psi) {
+        QRL_ALLOC(w->psi, length);
     }
-    return w->tile_count > 1 ? provide_states(w, backward) : QRL_OK;
+    if (backward && !w->lambda) {
+        QRL_ALLOC(w->lambda, length);
+    }
+    w->thread_count = qrl_min(qrl_max(threads, 1), w->task_count);
+    QRL_RESERVE(w->buffers, w->buffers_capacity, w->thread_count * 4 * buffer_length(w));
+    return QRL_OK;
 }
 
 /* Work on every tile, which adds up `width` numbers. */
 typedef struct tour {
     workspace *w;
-    void (*visit)(const struct tour *tour, qrl_tile *tile, double *sums);
+    void (*visit)(const struct tour *tour, const qrl_tile *tile, double *sums);
     size_t width;
     const qrl_pass *pass;
     qrl_measurement measurement;
@@ -173,12 +153,14 @@ static qrl_status run_task(void *context, size_t task, size_t thread) {
     double *sums = w->sums + task * (t->width + SUMS_GAP);
     memset(sums, 0, t->width * sizeof *sums);
     const size_t count = w->tile_count / w->task_count;
-    qrl_tile tile = w->tiles[thread];
+    const size_t length = buffer_length(w);
+    qrl_complex *own = w->buffers + thread * 4 * length;
+    qrl_tile tile = {w->plan, &w->binding, t->pass, .psi = {own, own + length},
+                     .lambda = {own + 2 * length, own + 3 * length}};
     for (size_t i = task * count; i < (task + 1) * count; i++) {
         tile.origin = (uint32_t)i << w->plan->tile_bits;
         t->visit(t, &tile, sums);
     }
-    w->tiles[thread] = tile;
     return qrl_poll_interrupt();
 }
 
@@ -195,62 +177,21 @@ static qrl_status make_tour(tour *t, double *totals) {
     return QRL_OK;
 }
 
-/* Copies a tile from the state or to it, unless the tile is all there is. */
-static void exchange(const tour *t, uint32_t origin, qrl_complex *state, qrl_complex *buffer,
-                     bool store) {
-    if (!state) {
-        return;
-    }
-    for (; origin; origin &= origin - 1) {
-        state += qrl_bit(t->pass->wires[__builtin_ctz(origin)]);
-    }
-    const uint32_t run = qrl_bit((unsigned)__builtin_ctz(~t->pass->local));
-    const uint32_t strides = t->pass->local & -run;
-    uint32_t offset = 0;
-    do {
-        memcpy(store ? state + offset : buffer, store ? buffer : state + offset,
-               run * sizeof *state);
-        buffer += run;
-        offset = (offset - strides) & strides;
-    } while (offset);
-}
-
 // NOLINTNEXTLINE(readability-non-const-parameter): every visit has this type.
-static void visit_forward(const tour *t, qrl_tile *tile, double *sums) {
+static void visit_forward(const tour *t, const qrl_tile *tile, double *sums) {
     (void)sums;
-    const qrl_step *steps = tile->plan->steps;
-    if (t->pass == tile->plan->passes) {
-        qrl_tile_start(tile);
-    } else {
-        exchange(t, tile->origin, t->w->psi, tile->psi, false);
-    }
-    for (size_t i = 0; i < t->pass->step_count; i++) {
-        qrl_step_forward(tile, &steps[t->pass->first_step + i]);
-    }
-    exchange(t, tile->origin, t->w->psi, tile->psi, true);
+    qrl_pass_forward(*tile, t->w->psi);
 }
 
-static void visit_backward(const tour *t, qrl_tile *tile, double *overlaps) {
-    exchange(t, tile->origin, t->w->psi, tile->psi, false);
-    exchange(t, tile->origin, t->w->lambda, tile->lambda, false);
-    for (size_t i = t->pass->step_count; i-- > 0;) {
-        const qrl_step *step = &tile->plan->steps[t->pass->first_step + i];
-        qrl_step_backward(tile, step,
-                          overlaps + 3 * (size_t)(step->first_block - t->pass->first_block));
-    }
-    if (t->pass == tile->plan->passes) {
-        qrl_tile_start_overlaps(tile, overlaps);
-    } else {
-        exchange(t, tile->origin, t->w->psi, tile->psi, true);
-        exchange(t, tile->origin, t->w->lambda, tile->lambda, true);
-    }
+static void visit_backward(const tour *t, const qrl_tile *tile, double *overlaps) {
+    qrl_pass_backward(*tile, t->w->psi, t->w->lambda + STAGGER, overlaps);
 }
 
-static void visit_outputs(const tour *t, qrl_tile *tile, double *outputs) {
+static void visit_outputs(const tour *t, const qrl_tile *tile, double *outputs) {
     qrl_measure_tile(tile, &t->measurement, outputs);
 }
 
-static void visit_matrix(const tour *t, qrl_tile *tile, double *value) {
+static void visit_matrix(const tour *t, const qrl_tile *tile, double *value) {
     qrl_measure_matrix(tile, &t->measurement, t->output, value);
 }
 
@@ -263,18 +204,13 @@ static qrl_status evolve(workspace *w, const double *inputs) {
     return QRL_OK;
 }
 
-static const qrl_complex *final_state(const workspace *w) {
-    return w->psi ? w->psi : w->tiles->psi;
-}
-
 /* The row for one sample in an array that may be NULL. */
 #define ROW(array, sample, width) ((array) ? (array) + (sample) * (width) : NULL)
 
 static qrl_status measure(workspace *w, const double *d_outputs, double *outputs) {
     const qrl_circuit *circuit = w->plan->circuit;
-    qrl_complex *lambda = w->lambda ? w->lambda : w->tiles->lambda;
     tour t = {w, visit_outputs, qrl_circuit_outputs(circuit),
-              .measurement = {final_state(w), d_outputs, d_outputs ? lambda : NULL}};
+              .measurement = {w->psi, d_outputs, d_outputs ? w->lambda + STAGGER : NULL}};
     QRL_TRY(make_tour(&t, outputs));
     t.visit = visit_matrix;
     t.width = 1;
@@ -332,7 +268,7 @@ static qrl_status state(void *opaque, const double *inputs, uint32_t threads, do
     workspace *w = opaque;
     QRL_TRY(provide_memory(w, threads, false));
     QRL_TRY(evolve(w, inputs));
-    memcpy(amplitudes, final_state(w), w->plan->circuit->amplitudes * sizeof(qrl_complex));
+    memcpy(amplitudes, w->psi, w->plan->circuit->amplitudes * sizeof(qrl_complex));
     return QRL_OK;
 }
 

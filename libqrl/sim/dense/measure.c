@@ -7,12 +7,14 @@
 
 /* A Pauli product P has (P psi)[i] = (-i)^(its Ys) (-1)^parity(i & mask) psi[i ^ flips]. */
 typedef struct {
-    uint64_t family; /* flips, then whether the Ys are odd */
+    uint32_t family; /* flips, then whether the Ys are odd */
+    uint32_t place;  /* the mask within a tile */
     uint32_t summand;
     qrl_parity parity;
 } pauli_product;
 
-static pauli_product read_product(const qrl_circuit *circuit, uint32_t output, uint32_t index) {
+static pauli_product read_product(const qrl_dense_plan *plan, uint32_t output, uint32_t index) {
+    const qrl_circuit *circuit = plan->circuit;
     const qrl_summand *summand = &circuit->summands[index];
     uint32_t flips = 0;
     uint32_t mask = 0;
@@ -22,32 +24,29 @@ static pauli_product read_product(const qrl_circuit *circuit, uint32_t output, u
         mask |= factor->letter == 'X' ? 0 : qrl_bit(factor->wire);
     }
     const unsigned ys = (unsigned)__builtin_popcount(flips & mask);
-    return (pauli_product){(uint64_t)flips << 1 | (ys & 1),
+    return (pauli_product){flips << 1 | (ys & 1),
+                           mask % qrl_tile_size(plan),
                            index,
                            {mask, output, ys & 2 ? -summand->coefficient : summand->coefficient}};
-}
-
-static uint64_t rank(const pauli_product *product) {
-    return product->family << QRL_TILE_BITS | product->parity.mask % qrl_bit(QRL_TILE_BITS);
 }
 
 static int compare_products(const void *left, const void *right) {
     const pauli_product *a = left;
     const pauli_product *b = right;
-    if (rank(a) == rank(b)) {
-        return (int)a->summand - (int)b->summand;
+    if (a->family != b->family) {
+        return a->family < b->family ? -1 : 1;
     }
-    return rank(a) < rank(b) ? -1 : 1;
+    return a->place != b->place ? (int)a->place - (int)b->place : (int)a->summand - (int)b->summand;
 }
 
 static qrl_status add_families(qrl_dense_plan *plan, const pauli_product *products, size_t count) {
     QRL_RESERVE(plan->parities, plan->parity_capacity, plan->parity_count + count);
     for (size_t i = 0; i < count; i++) {
-        const uint64_t family = products[i].family;
+        const uint32_t family = products[i].family;
         if (i == 0 || family != products[i - 1].family) {
             QRL_RESERVE(plan->families, plan->family_capacity, plan->family_count + 1);
             plan->families[plan->family_count++] =
-                (qrl_pauli_family){(uint32_t)(family >> 1), family & 1, plan->parity_count, 0};
+                (qrl_pauli_family){family >> 1, family & 1, plan->parity_count, 0};
         }
         plan->families[plan->family_count - 1].parity_count++;
         plan->parities[plan->parity_count++] = products[i].parity;
@@ -63,7 +62,7 @@ qrl_status qrl_dense_list_paulis(qrl_dense_plan *plan) {
     for (uint32_t output = 0; !circuit->groups && output < circuit->observable_count; output++) {
         const qrl_observable *observable = &circuit->observables[output];
         for (uint32_t i = 0; i < observable->summand_count; i++) {
-            products[count++] = read_product(circuit, output, observable->first_summand + i);
+            products[count++] = read_product(plan, output, observable->first_summand + i);
         }
     }
     qsort(products, count, sizeof *products, compare_products);
@@ -79,8 +78,8 @@ static const qrl_complex *flipped(const qrl_tile *tile, const qrl_complex *psi, 
     }
     uint32_t identity[QRL_MAX_QUBITS];
     qrl_raise_wires(tile->plan, NULL, 0, identity);
-    qrl_tile_gather(tile->plan, identity, tile->origin ^ flips, psi, tile->second_spare);
-    return tile->second_spare;
+    qrl_tile_gather(tile->plan, identity, tile->origin ^ flips, psi, tile->lambda.spare);
+    return tile->lambda.spare;
 }
 
 static void measure_family(const qrl_tile *tile, const qrl_measurement *m,
@@ -89,7 +88,7 @@ static void measure_family(const qrl_tile *tile, const qrl_measurement *m,
     const size_t size = qrl_tile_size(plan);
     const qrl_parity *parities = plan->parities + family->first_parity;
     const qrl_complex *partner = flipped(tile, m->psi, family->flips);
-    double *values = (double *)tile->spare;
+    double *values = (double *)tile->psi.spare;
     plan->arrays->correlate(values, m->psi + tile->origin, partner, family->imaginary, size);
     qrl_add_parities(tile, parities, family->parity_count, values, outputs);
     if (m->lambda) {
@@ -130,7 +129,7 @@ static void measure_groups(const qrl_tile *tile, const qrl_measurement *m, doubl
     const size_t size = qrl_tile_size(plan);
     const size_t run = qrl_min(parity_run(plan->circuit), size);
     const qrl_complex *psi = m->psi + tile->origin;
-    double *values = (double *)tile->spare;
+    double *values = (double *)tile->psi.spare;
     plan->arrays->correlate(values, psi, psi, false, size);
     for (size_t first = 0; first < qrl_min(size, plan->circuit->amplitudes); first += run) {
         fold_parity(values + first, run);
@@ -167,8 +166,8 @@ void qrl_measure_matrix(const qrl_tile *tile, const qrl_measurement *measurement
     uint32_t columns[QRL_MAX_QUBITS];
     qrl_raise_wires(plan, observable->wires, observable->wire_count, columns);
     const uint32_t shift = qrl_map_index(columns, tile->origin);
-    qrl_complex *part = tile->spare;
-    qrl_complex *image = tile->second_spare;
+    qrl_complex *part = tile->psi.spare;
+    qrl_complex *image = tile->lambda.spare;
     qrl_tile_gather(plan, columns, shift, measurement->psi, part);
     qrl_tile_multiply(plan, observable->matrix->dimension, observable->matrix->entries, QRL_AS_IS,
                       part, image);

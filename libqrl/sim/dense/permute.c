@@ -20,7 +20,7 @@ static inline __attribute__((always_inline)) void move(const qrl_dense_plan *pla
         offsets[j] = qrl_map_index(columns, j) * sizeof *in;
     }
     /* Counting up to a row whose lowest set bit is k flips that bit and all below it. */
-    size_t carries[QRL_TILE_BITS + 1] = {0};
+    size_t carries[QRL_MOST_TILE_BITS + 1] = {0};
     for (unsigned k = QRL_ROW_BITS; k < plan->tile_bits; k++) {
         carries[k] = carries[k - 1] ^ columns[k] * sizeof *in;
     }

@@ -5,12 +5,14 @@
 #ifndef QRL_SIM_DENSE_PLAN_H
 #define QRL_SIM_DENSE_PLAN_H
 
-#include "circuit/circuit.h"
 #include "sim/dense/kernels.h"
+#include "sim/engine.h"
 
 enum {
-    /* Three tiles of 2^13 amplitudes fit in a second-level cache of 512 KiB. */
-    QRL_TILE_BITS = 13,
+    /* A register up to this width is one tile: a cache holds it, and tiling it measures slower. */
+    QRL_MOST_TILE_BITS = QRL_DENSE_SHARED_STATE_QUBITS - 1,
+    /* The tile of a wider one. A sweep's 256 KiB stay in the second-level cache. */
+    QRL_USUAL_TILE_BITS = 14,
 };
 
 /* The one-qubit unitary phase (w - i v . sigma), where (w, v) is a unit quaternion. */
@@ -45,6 +47,7 @@ typedef struct {
     uint32_t targets;  /* the wires that it mixes, which must lie within a tile */
     uint32_t controls; /* the wires on which it is diagonal */
     uint32_t block;
+    uint32_t rank; /* its wires within a tile, which order sweeps and parities */
     bool has_block, trainable;
     const qrl_gate *gate;
 } qrl_operation;
@@ -55,9 +58,9 @@ typedef struct {
     double weight;
 } qrl_parity;
 
-/* Consecutive blocks, one on each of `wires` in ascending order. */
+/* Consecutive blocks, one on each of `qubits` in ascending order. */
 typedef struct {
-    uint32_t wires, first_block;
+    uint32_t qubits, first_block;
 } qrl_block_row;
 
 /* Operations of one kind, merged. Wires are numbered as the pass has them. */
@@ -80,9 +83,11 @@ typedef struct {
     };
 } qrl_step;
 
+/* A pass numbers its wires so that those within a tile come first, each kind in ascending order. */
 typedef struct {
-    uint32_t local;                /* the qubits that vary within a tile */
-    uint8_t wires[QRL_MAX_QUBITS]; /* those qubits, then the ones that number the tiles */
+    uint32_t local;                 /* the qubits that vary within a tile */
+    uint8_t qubits[QRL_MAX_QUBITS]; /* by wire */
+    uint8_t wires[QRL_MAX_QUBITS];  /* by qubit */
     size_t first_step, step_count;
     uint32_t first_block, block_count;
 } qrl_pass;
@@ -119,6 +124,9 @@ typedef struct {
     qrl_pauli_family *families;
     size_t family_count, family_capacity;
 } qrl_dense_plan;
+
+/* The engine's `compile`, for tiles of a given width: at least a row, and the wires of any gate. */
+qrl_status qrl_dense_compile(const qrl_circuit *circuit, unsigned tile_bits, void **plan);
 
 /* The stages of compiling, in order. The second uses up the operations that the first makes. */
 qrl_status qrl_dense_fuse(qrl_dense_plan *plan);

@@ -20,13 +20,24 @@ void qrl_bind_turns(const qrl_dense_plan *plan, bool of_inputs, qrl_binding *bin
 void qrl_differentiate_turns(const qrl_dense_plan *plan, qrl_binding *binding, double *d_params,
                              double *d_inputs);
 
-/* One thread's tile. A step that cannot work in place trades its buffer for the spare. */
+/* A tile of psi or lambda. A step that cannot work in place trades it for the spare. */
+typedef struct {
+    qrl_complex *amplitudes, *spare;
+} qrl_tile_state;
+
+/* One thread's place in the state, and its buffers. */
 typedef struct {
     const qrl_dense_plan *plan;
     const qrl_binding *binding;
-    uint32_t origin; /* the index of its first amplitude, with wires numbered as in the pass */
-    qrl_complex *psi, *lambda, *spare, *second_spare;
+    const qrl_pass *pass;
+    uint32_t
+        origin; /* the index of its first amplitude, in the wires of the pass if there is one */
+    qrl_tile_state psi, lambda;
 } qrl_tile;
+
+/* `psi` and `lambda` are the whole states, and `overlaps` those of the pass's first block. */
+void qrl_pass_forward(qrl_tile tile, qrl_complex *psi);
+void qrl_pass_backward(qrl_tile tile, qrl_complex *psi, qrl_complex *lambda, double *overlaps);
 
 /* The product state that the first blocks make, and their overlaps once lambda has come back. */
 void qrl_tile_start(const qrl_tile *tile);

@@ -20,7 +20,6 @@ typedef struct {
     uint32_t next_block;
     qrl_block_row
         unfinished; /* blocks whose last factor waits to merge with the next row's first */
-    uint8_t places[QRL_MAX_QUBITS]; /* each qubit's number in the pass */
 } scheduler;
 
 typedef bool (*admission)(scheduler *s, const qrl_operation *first, const qrl_operation *next);
@@ -74,29 +73,26 @@ static void number_wires(scheduler *s) {
     unsigned inside = 0;
     unsigned outside = s->plan->tile_bits;
     for (unsigned qubit = 0; qubit < s->plan->qubits; qubit++) {
-        s->places[qubit] = (uint8_t)(pass->local >> qubit & 1 ? inside++ : outside++);
-        pass->wires[s->places[qubit]] = (uint8_t)qubit;
+        pass->wires[qubit] = (uint8_t)(pass->local >> qubit & 1 ? inside++ : outside++);
+        pass->qubits[pass->wires[qubit]] = (uint8_t)qubit;
     }
 }
 
-static uint32_t renumber(const scheduler *s, uint32_t qubits) {
-    uint32_t wires = 0;
-    for (; qubits; qubits &= qubits - 1) {
-        wires |= qrl_bit(s->places[__builtin_ctz(qubits)]);
+static uint32_t renumber(const uint8_t *numbers, uint32_t set) {
+    uint32_t image = 0;
+    for (; set; set &= set - 1) {
+        image |= qrl_bit(numbers[__builtin_ctz(set)]);
     }
-    return wires;
+    return image;
 }
 
 static unsigned lowest(uint32_t wires) { return (unsigned)__builtin_ctz(wires); }
 static unsigned highest(uint32_t wires) { return 31 - (unsigned)__builtin_clz(wires); }
 
-/* By the wires within a tile, which is the order of sweeps and of parities. */
 static int compare_wires(const void *left, const void *right) {
     const qrl_operation *a = left;
     const qrl_operation *b = right;
-    const uint32_t first = (a->targets | a->controls) % qrl_bit(QRL_TILE_BITS);
-    const uint32_t second = (b->targets | b->controls) % qrl_bit(QRL_TILE_BITS);
-    return first != second ? (int)first - (int)second : (int)a->block - (int)b->block;
+    return a->rank != b->rank ? (int)a->rank - (int)b->rank : (int)a->block - (int)b->block;
 }
 
 /* Appends the step and gives the blocks of its operations their numbers. */
@@ -123,13 +119,14 @@ static uint32_t targets_of(const qrl_operation *list, size_t count) {
 
 /* Finishes the last row of blocks, and begins one on `wires`. */
 static qrl_status add_twist(scheduler *s, uint32_t wires) {
-    qrl_step step = {QRL_STEP_TWIST, .twist = {s->unfinished, {wires, s->next_block}}};
-    s->unfinished = step.twist.beginning;
+    const qrl_block_row row = {renumber(s->pass->qubits, wires), s->next_block};
+    qrl_step step = {QRL_STEP_TWIST, .twist = {s->unfinished, row}};
+    s->unfinished = row;
     return add_step(s, &step, NULL, 0);
 }
 
 static qrl_status finish_row_on(scheduler *s, uint32_t wires) {
-    return s->unfinished.wires & wires ? add_twist(s, 0) : QRL_OK;
+    return renumber(s->pass->wires, s->unfinished.qubits) & wires ? add_twist(s, 0) : QRL_OK;
 }
 
 static qrl_status add_row(scheduler *s, qrl_operation *list, size_t count) {
@@ -210,7 +207,7 @@ static qrl_status add_matrix(scheduler *s, qrl_operation *list, size_t count) {
     qrl_step step = {QRL_STEP_MATRIX, .gate = list->gate, .columns = {0}};
     uint8_t wires[QRL_MAX_MATRIX_WIRES];
     for (unsigned i = 0; i < step.gate->wire_count; i++) {
-        wires[i] = s->places[step.gate->wires[i]];
+        wires[i] = s->pass->wires[step.gate->wires[i]];
     }
     qrl_raise_wires(s->plan, wires, step.gate->wire_count, step.columns);
     return add_step(s, &step, list, count);
@@ -231,24 +228,27 @@ static qrl_status add_merged(scheduler *s, qrl_operation *list, size_t count) {
 
 static qrl_status add_steps(scheduler *s, qrl_operation *list, size_t count) {
     for (size_t i = 0; i < count; i++) {
-        list[i].targets = renumber(s, list[i].targets);
-        list[i].controls = renumber(s, list[i].controls);
+        list[i].targets = renumber(s->pass->wires, list[i].targets);
+        list[i].controls = renumber(s->pass->wires, list[i].controls);
+        list[i].rank = (list[i].targets | list[i].controls) % qrl_tile_size(s->plan);
     }
     for (size_t done = 0; done < count;) {
         const size_t merged = bring_forward(s, list + done, count - done, merges);
         QRL_TRY(add_merged(s, list + done, merged));
         done += merged;
     }
-    return finish_row_on(s, UINT32_MAX);
+    const bool last = list + count == s->plan->operations + s->plan->operation_count;
+    return finish_row_on(s, last ? UINT32_MAX : 0);
 }
 
 static qrl_status add_passes(scheduler *s) {
     qrl_dense_plan *plan = s->plan;
+    const unsigned room = qrl_max(plan->tile_bits, QRL_MAX_MATRIX_WIRES) - QRL_MAX_MATRIX_WIRES;
     size_t done = 0;
     do {
         QRL_RESERVE(plan->passes, plan->pass_capacity, plan->pass_count + 1);
         qrl_pass *pass = s->pass = &plan->passes[plan->pass_count++];
-        *pass = (qrl_pass){.local = qrl_bit(qrl_min(RUN_BITS, plan->tile_bits)) - 1,
+        *pass = (qrl_pass){.local = qrl_bit(qrl_min(RUN_BITS, room)) - 1,
                            .first_step = plan->step_count,
                            .first_block = done == 0 ? 0 : s->next_block};
         qrl_operation *list = plan->operations + done;

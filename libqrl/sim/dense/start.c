@@ -2,7 +2,7 @@
 #include "sim/dense/run.h"
 
 static const qrl_rotation *first_block(const qrl_tile *tile, unsigned wire) {
-    return &tile->binding->rotations[tile->plan->passes->wires[wire]];
+    return &tile->binding->rotations[tile->pass->qubits[wire]];
 }
 
 /* What the wires beyond the tile give it, if those of `raised` start from |1>. */
@@ -19,7 +19,7 @@ static qrl_complex outer_factor(const qrl_tile *tile, uint32_t raised) {
  */
 void qrl_tile_start(const qrl_tile *tile) {
     const qrl_dense_plan *plan = tile->plan;
-    qrl_complex ratios[QRL_TILE_BITS];
+    qrl_complex ratios[QRL_MOST_TILE_BITS];
     qrl_complex largest = outer_factor(tile, 0);
     uint32_t known = 0;
     for (unsigned wire = 0; wire < plan->tile_bits; wire++) {
@@ -31,10 +31,11 @@ void qrl_tile_start(const qrl_tile *tile) {
         largest = qrl_times(largest, pivot);
         known |= larger << wire;
     }
-    tile->psi[known] = largest;
+    tile->psi.amplitudes[known] = largest;
     for (unsigned wire = 0; wire < plan->tile_bits; wire++) {
         const uint32_t size = qrl_bit(wire);
-        plan->arrays->scale(tile->psi + (known ^ size), ratios[wire], tile->psi + known, size);
+        plan->arrays->scale(tile->psi.amplitudes + (known ^ size), ratios[wire],
+                            tile->psi.amplitudes + known, size);
         known &= ~size;
     }
 }
@@ -53,18 +54,18 @@ void qrl_tile_start_overlaps(const qrl_tile *tile, double *overlaps) {
     const qrl_dense_plan *plan = tile->plan;
     qrl_complex raised[QRL_MAX_QUBITS];
     for (unsigned wire = plan->tile_bits; wire-- > 0;) {
-        project(tile, wire, 1, tile->lambda, tile->spare);
-        project(tile, wire, 0, tile->lambda, tile->lambda);
+        project(tile, wire, 1, tile->lambda.amplitudes, tile->psi.spare);
+        project(tile, wire, 0, tile->lambda.amplitudes, tile->lambda.amplitudes);
         for (unsigned lower = wire; lower-- > 0;) {
-            project(tile, lower, 0, tile->spare, tile->spare);
+            project(tile, lower, 0, tile->psi.spare, tile->psi.spare);
         }
-        raised[wire] = *tile->spare;
+        raised[wire] = *tile->psi.spare;
     }
     for (unsigned wire = 0; wire < plan->qubits; wire++) {
         const qrl_complex amplitude =
-            qrl_times(wire < plan->tile_bits ? raised[wire] : *tile->lambda,
+            qrl_times(wire < plan->tile_bits ? raised[wire] : *tile->lambda.amplitudes,
                       conj(outer_factor(tile, qrl_bit(wire))));
-        double *of_wire = overlaps + 3 * (size_t)plan->passes->wires[wire];
+        double *of_wire = overlaps + 3 * (size_t)tile->pass->qubits[wire];
         of_wire[0] -= cimag(amplitude);
         of_wire[1] += creal(amplitude);
     }

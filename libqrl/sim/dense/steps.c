@@ -9,14 +9,12 @@ typedef struct {
     const qrl_step *step;
     bool backward;
     double *overlaps;
-    qrl_complex **states[2];
+    qrl_tile_state *states[2];
     unsigned state_count;
 } step_run;
 
-static void trade_for_spare(qrl_tile *tile, qrl_complex **state) {
-    qrl_complex *old = *state;
-    *state = tile->spare;
-    tile->spare = old;
+static void trade_for_spare(qrl_tile_state *state) {
+    *state = (qrl_tile_state){state->spare, state->amplitudes};
 }
 
 static void rotate(const step_run *run) {
@@ -27,11 +25,12 @@ static void rotate(const step_run *run) {
         return;
     }
     for (unsigned i = 0; i < run->state_count; i++) {
-        plan->sweeps->rotate(*run->states[i], plan->tile_bits, sweep,
+        plan->sweeps->rotate(run->states[i]->amplitudes, plan->tile_bits, sweep,
                              tile->binding->rotations + run->step->first_block, run->backward);
     }
     if (run->backward && run->step->trainable) {
-        plan->sweeps->overlap(tile->lambda, tile->psi, plan->tile_bits, sweep, run->overlaps);
+        plan->sweeps->overlap(tile->lambda.amplitudes, tile->psi.amplitudes, plan->tile_bits, sweep,
+                              run->overlaps);
     }
 }
 
@@ -41,13 +40,15 @@ static void tilt(const step_run *run) {
     const qrl_sweep *sweep = &run->step->sweep;
     const qrl_rotation *rotations = tile->binding->rotations + run->step->first_block;
     for (unsigned i = 0; i < run->state_count; i++) {
-        plan->sweeps->tilt(*run->states[i], plan->tile_bits, sweep, rotations, run->backward);
+        plan->sweeps->tilt(run->states[i]->amplitudes, plan->tile_bits, sweep, rotations,
+                           run->backward);
     }
     if (!run->backward || !run->step->trainable) {
         return;
     }
     double sums[3 * QRL_SWEEP_WIRES] = {0};
-    plan->sweeps->overlap(tile->lambda, tile->psi, plan->tile_bits, sweep, sums);
+    plan->sweeps->overlap(tile->lambda.amplitudes, tile->psi.amplitudes, plan->tile_bits, sweep,
+                          sums);
     /* Each block's first factor, a turn about Z, is still to be undone. */
     for (size_t k = 0; k < sweep->count; k++) {
         const qrl_complex turned =
@@ -75,21 +76,22 @@ static void twist(const step_run *run) {
     const qrl_rotation *last = tile->binding->rotations + ending.first_block;
     const qrl_rotation *next = tile->binding->rotations + beginning.first_block;
     qrl_complex common = 1;
-    qrl_complex ratios[QRL_TILE_BITS];
-    for (unsigned wire = 0; wire < QRL_TILE_BITS; wire++) {
-        ratios[wire] = beginning.wires >> wire & 1 ? next++->before : 1;
-        if (ending.wires >> wire & 1) {
+    qrl_complex ratios[QRL_MAX_QUBITS];
+    for (unsigned qubit = 0; qubit < tile->plan->qubits; qubit++) {
+        const unsigned wire = tile->pass->wires[qubit];
+        ratios[wire] = beginning.qubits >> qubit & 1 ? next++->before : 1;
+        if (ending.qubits >> qubit & 1) {
             const qrl_complex *after = last++->after;
             ratios[wire] = qrl_times(ratios[wire], qrl_times(after[1], conj(after[0])));
-            common = qrl_times(common, after[0]);
+            common = qrl_times(common, after[tile->origin >> wire & 1]);
         }
     }
-    qrl_complex *by_column = tile->spare;
-    qrl_complex *by_row = tile->second_spare;
+    qrl_complex *by_column = tile->psi.spare;
+    qrl_complex *by_row = tile->lambda.spare;
     tabulate_products(run, common, ratios, QRL_ROW_BITS, by_column);
     tabulate_products(run, 1, ratios + QRL_ROW_BITS, tile->plan->tile_bits - QRL_ROW_BITS, by_row);
     for (unsigned i = 0; i < run->state_count; i++) {
-        tile->plan->arrays->multiply_outer(*run->states[i], by_row, by_column,
+        tile->plan->arrays->multiply_outer(run->states[i]->amplitudes, by_row, by_column,
                                            qrl_tile_size(tile->plan));
     }
 }
@@ -130,17 +132,17 @@ static void find_signs(const qrl_tile *tile, const uint32_t *partners, uint64_t 
 
 static void flip_signs(const step_run *run) {
     const qrl_dense_plan *plan = run->tile->plan;
-    uint64_t words[1 << (QRL_TILE_BITS - QRL_SIGN_WORD_BITS)];
+    uint64_t words[1 << (QRL_MOST_TILE_BITS - QRL_SIGN_WORD_BITS)];
     find_signs(run->tile, run->step->partners, words);
     for (unsigned i = 0; i < run->state_count; i++) {
-        plan->arrays->negate(*run->states[i], words, qrl_tile_size(plan));
+        plan->arrays->negate(run->states[i]->amplitudes, words, qrl_tile_size(plan));
     }
 }
 
 /* A product of couplings: its value at a tile's origin, the factor for setting one wire, and the
  * further factor for setting a wire and a lower one. */
 typedef struct {
-    qrl_complex origin, single[QRL_TILE_BITS], pair[QRL_TILE_BITS][QRL_TILE_BITS];
+    qrl_complex origin, single[QRL_MOST_TILE_BITS], pair[QRL_MOST_TILE_BITS][QRL_MOST_TILE_BITS];
 } quadratic_phase;
 
 static void merge_coupling(const qrl_tile *tile, uint32_t wires, qrl_complex even,
@@ -164,7 +166,7 @@ static void tabulate_phases(const step_run *run, const qrl_parity *parities, qrl
     const qrl_dense_plan *plan = run->tile->plan;
     quadratic_phase merged;
     merged.origin = 1;
-    for (unsigned wire = 0; wire < QRL_TILE_BITS; wire++) {
+    for (unsigned wire = 0; wire < plan->tile_bits; wire++) {
         merged.single[wire] = 1;
         for (unsigned lower = 0; lower < wire; lower++) {
             merged.pair[wire][lower] = 1;
@@ -189,17 +191,19 @@ static void tabulate_phases(const step_run *run, const qrl_parity *parities, qrl
 
 /* Im conj(lambda) psi for each amplitude, in the spare buffer. */
 static double *diagonal_overlaps(const qrl_tile *tile) {
-    double *values = (double *)tile->spare;
-    tile->plan->arrays->correlate(values, tile->lambda, tile->psi, true, qrl_tile_size(tile->plan));
+    double *values = (double *)tile->psi.spare;
+    tile->plan->arrays->correlate(values, tile->lambda.amplitudes, tile->psi.amplitudes, true,
+                                  qrl_tile_size(tile->plan));
     return values;
 }
 
 static void shift_phases(const step_run *run) {
     const qrl_tile *tile = run->tile;
     const qrl_parity *parities = tile->plan->parities + run->step->first_parity;
-    tabulate_phases(run, parities, tile->spare);
+    tabulate_phases(run, parities, tile->psi.spare);
     for (unsigned i = 0; i < run->state_count; i++) {
-        tile->plan->arrays->multiply(*run->states[i], tile->spare, qrl_tile_size(tile->plan));
+        tile->plan->arrays->multiply(run->states[i]->amplitudes, tile->psi.spare,
+                                     qrl_tile_size(tile->plan));
     }
     if (run->backward && run->step->trainable) {
         qrl_add_parities(tile, parities, run->step->block_count, diagonal_overlaps(tile),
@@ -211,8 +215,9 @@ static void move_states(const step_run *run, uint32_t shift, bool inverse) {
     qrl_tile *tile = run->tile;
     for (unsigned i = 0; i < run->state_count; i++) {
         (inverse ? qrl_tile_scatter : qrl_tile_gather)(tile->plan, run->step->columns, shift,
-                                                       *run->states[i], tile->spare);
-        trade_for_spare(tile, run->states[i]);
+                                                       run->states[i]->amplitudes,
+                                                       run->states[i]->spare);
+        trade_for_spare(run->states[i]);
     }
 }
 
@@ -231,8 +236,9 @@ static void multiply_states(const step_run *run, const qrl_complex *matrix, bool
     qrl_tile *tile = run->tile;
     for (unsigned i = 0; i < run->state_count; i++) {
         qrl_tile_multiply(tile->plan, run->step->gate->matrix->dimension, matrix,
-                          adjoint ? QRL_ADJOINT : QRL_AS_IS, *run->states[i], tile->spare);
-        trade_for_spare(tile, run->states[i]);
+                          adjoint ? QRL_ADJOINT : QRL_AS_IS, run->states[i]->amplitudes,
+                          run->states[i]->spare);
+        trade_for_spare(run->states[i]);
     }
 }
 
@@ -249,7 +255,7 @@ static void evolve_rows(const step_run *run) {
         const double eigenvalue = gate->matrix->eigenvalues[row];
         const qrl_complex phase = cexp(I * (eigenvalue * (run->backward ? angle : -angle)));
         for (unsigned i = 0; i < run->state_count; i++) {
-            qrl_complex *amplitudes = *run->states[i] + row * length;
+            qrl_complex *amplitudes = run->states[i]->amplitudes + row * length;
             plan->arrays->scale(amplitudes, phase, amplitudes, length);
         }
         if (overlaps) {
