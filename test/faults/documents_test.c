@@ -1,4 +1,5 @@
 /* Damaged and hostile documents give an error or an object that works. */
+#include "mutate.h"
 #include "readers.h"
 #include "scratch.h"
 #include "support/checks.h"
@@ -44,40 +45,6 @@ static void check_truncations(reader_fn reader) {
 Test(documents, every_truncation_of_a_model) { check_truncations(read_model); }
 Test(documents, every_truncation_of_a_checkpoint) { check_truncations(read_checkpoint); }
 
-static void splice(char *text, size_t at, size_t removed, const char *inserted) {
-    const size_t length = strlen(inserted);
-    memmove(text + at + length, text + at + removed, strlen(text + at + removed) + 1);
-    for (size_t i = 0; i < length; i++) {
-        text[at + i] = inserted[i];
-    }
-}
-
-/* Most changes keep the text JSON, so that they reach our own checks. */
-static void mutate(qrl_random *stream, char *text) {
-    static const char *const values[] = {
-        "0",  "1",  "2",    "3",     "-1",     "-2",   "0.5", "31", "1025",    "65537",   "1e9",
-        "[]", "{}", "null", "1e308", "-1e308", "true", "64",  "7",  "\"nan\"", "\"inf\"", "5e-324"};
-    static const char *const counts[] = {"4294967295", "4294967296", "18446744073709551615"};
-    size_t at = qrl_random_below(stream, (uint32_t)strlen(text));
-    const uint32_t change = qrl_random_below(stream, 8);
-    if (change == 0) {
-        text[at] = (char)(1 + qrl_random_below(stream, 255));
-    } else if (change == 1) {
-        at += strcspn(text + at, ",");
-        splice(text, at, text[at] ? 1 + strcspn(text + at + 1, ",]}") : 0, "");
-    } else if (change == 2) {
-        splice(text, at + strcspn(text + at, "]"), 0, ",1");
-    } else {
-        static const char number[] = "0123456789.e+-";
-        for (at += strcspn(text + at, "0123456789"); at > 0 && strchr(number, text[at - 1]);) {
-            at--;
-        }
-        splice(text, at, strspn(text + at, number),
-               change == 3 ? counts[qrl_random_below(stream, QRL_COUNT(counts))]
-                           : values[qrl_random_below(stream, QRL_COUNT(values))]);
-    }
-}
-
 static void check_mutations(reader_fn reader) {
     qrl_random stream = {1};
     int accepted = 0;
@@ -87,7 +54,7 @@ static void check_mutations(reader_fn reader) {
             char text[ROOM];
             snprintf(text, sizeof text, "%s", original);
             for (int change = 0; change <= i % 2; change++) {
-                mutate(&stream, text);
+                mutate_text(&stream, text);
             }
             accepted += accepts(reader, text, strlen(text));
         }
@@ -108,7 +75,7 @@ static void declare(char *text, const char *key, const char *value) {
         found = strchr("\"0123456789", next[strlen(pattern)]) ? next + strlen(pattern) : found;
     }
     MUST_HOLD(found != NULL);
-    splice(text, (size_t)(found - text), strcspn(found, ",}"), value);
+    splice_text(text, (size_t)(found - text), strcspn(found, ",}"), value);
 }
 
 static void check_little_was_spent(void) {

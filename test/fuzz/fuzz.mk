@@ -3,7 +3,7 @@ FUZZ_CC ?= clang
 FUZZ := $(BUILD)/fuzz
 FUZZERS := model checkpoint observable
 FUZZ_CFLAGS = $(SANITIZE) -fsanitize=fuzzer-no-link
-FUZZ_SOURCES := test/fuzz/target.c test/faults/readers.c test/faults/specimens.c
+FUZZ_SOURCES := test/fuzz/target.c $(addprefix test/faults/,mutate.c readers.c specimens.c)
 
 # The kernels take minutes to build with the fuzzer's instruments, and they parse nothing. Only the
 # baseline ones run here, under the sanitizers alone.
@@ -21,8 +21,8 @@ fuzz-library:
 	@$(MAKE) --no-print-directory BUILD=$(FUZZ) CC=$(FUZZ_CC) FUZZING=1 $(FUZZ)/lib/libqrl.a
 
 $(FUZZERS:%=$(FUZZ)/%): $(FUZZ)/%: $(FUZZ_SOURCES) $(FUZZ)/lib/libqrl.a
-	$(QUIET) $(FUZZ_CC) -Iinclude -Itest $(WARNINGS) $(SANITIZE) -fsanitize=fuzzer -DREADER=read_$* \
-		$^ $(MODULE_LIBS) -o $@
+	$(QUIET) $(FUZZ_CC) -Iinclude -Ilibqrl -Itest $(WARNINGS) $(SANITIZE) -fsanitize=fuzzer \
+		-DREADER=read_$* $^ $(MODULE_LIBS) -o $@
 
 $(FUZZ)/write_seeds: test/fuzz/write_seeds.c test/faults/specimens.c $(SHARED)
 	$(QUIET) $(LINK_PROGRAM) -Itest
@@ -35,6 +35,7 @@ $(FUZZ)/words: $(FUZZ)/write_seeds
 
 # The corpus grows from run to run, and an input that fails is kept beside the fuzzer.
 $(FUZZERS:%=fuzz-%): fuzz-%: $(FUZZ)/% $(FUZZ)/words
-	QRL_ISA=baseline OPENBLAS_NUM_THREADS=1 ASAN_OPTIONS=allocator_may_return_null=1 \
+	@echo "Fuzzing the $* parser for $(FUZZ_SECONDS) s"
+	@QRL_ISA=baseline OPENBLAS_NUM_THREADS=1 ASAN_OPTIONS=allocator_may_return_null=1 \
 		$< $(FUZZ)/corpus/$* -dict=$(FUZZ)/words -max_total_time=$(FUZZ_SECONDS) -timeout=30 \
-		-artifact_prefix=$<- -verbosity=0 -print_funcs=0 -print_final_stats=1
+		-max_len=8192 -artifact_prefix=$<- -verbosity=0 -print_funcs=0 -print_final_stats=1
