@@ -175,7 +175,7 @@ int main(int argc, char **argv) {
     check_host_threads(strtol(argv[1], NULL, 10));
     check_batch(large_policy(4, 0, 0), BATCH);
     check_batch(large_policy(9, 0, 3), 100);
-    check_batch(large_policy(0, 4, 0), 20);
+    check_batch(large_policy(0, 4, 0), 150);
     check_batch(large_policy(17, 0, 4), 1); /* threads share this one state */
     for (specimen kind = 0; kind < SPECIMENS; kind++) {
         check_training(kind);
