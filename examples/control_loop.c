@@ -209,6 +209,7 @@ static qrl_policy *load_or_train(const char *path) {
     check(qrl_policy_create_for_env(env, NULL, &policy));
     check(qrl_trainer_options_init(policy, env, QRL_ALGORITHM_AUTO, &options, sizeof options));
     options.validate_greedy = 0; /* as the loop will act */
+    options.target_return = EPISODE_STEPS;
     check(qrl_trainer_create(policy, env, &options, &trainer));
     check(qrl_trainer_train(trainer, NULL, 0));
     qrl_trainer_free(trainer);
