@@ -80,7 +80,7 @@ static inline int32_t qrl_sample_action(const double *probabilities, uint32_t ac
     double rest = qrl_random_uniform(stream);
     uint32_t drawn = 0;
     for (uint32_t action = 0; action < actions; action++) {
-        drawn = (rest >= 0) & (probabilities[action] > 0) ? action : drawn;
+        drawn = ((rest >= 0) & (probabilities[action] > 0)) ? action : drawn;
         rest -= probabilities[action];
     }
     return (int32_t)drawn;
