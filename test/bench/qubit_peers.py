@@ -3,6 +3,7 @@
 Each sample's circuit is built before the clock starts, with its angles in place. A gradient is the
 peer's adjoint method on the sum of the observables, and the outputs that come with it are not
 timed. Qulacs's optimiser is timed, since it multiplies out angles that change with every sample.
+PyPI's build of Qulacs uses no AVX; one from source with its SIMD kernels is faster.
 """
 
 from collections.abc import Callable

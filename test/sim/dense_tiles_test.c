@@ -108,6 +108,25 @@ Test(dense, matches_lanes_on_more_gates_than_a_pass_takes) {
     qrl_circuit_free(circuit);
 }
 
+Test(dense, matches_lanes_on_couplings_of_all_pairs) {
+    const char *const names[] = {"rzz", "cp", "rxx", "crz", "ryy"};
+    enum { QUBITS = 11 };
+    qrl_random stream = {7};
+    qrl_circuit *circuit = regqpg(QUBITS, 1);
+    for (size_t i = 0; i < QRL_COUNT(names); i++) {
+        for (uint32_t pair = 0; pair < QUBITS * QUBITS; pair++) {
+            const uint32_t wires[] = {pair % QUBITS, pair / QUBITS};
+            const qrl_term term = {0.02, (int32_t)(pair % circuit->options.params), (int32_t)i};
+            if (wires[0] != wires[1]) {
+                OK(qrl_circuit_add(circuit, names[i], wires, 2, &(qrl_angle){0.1, &term, 1}, 1));
+            }
+        }
+    }
+    match_lanes(&stream, circuit, QUBITS);
+    match_lanes(&stream, circuit, 7);
+    qrl_circuit_free(circuit);
+}
+
 Test(dense, matches_lanes_on_groups_of_outcomes) {
     static int32_t map[1 << 8];
     qrl_random stream = {3};

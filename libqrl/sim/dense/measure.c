@@ -25,7 +25,7 @@ static pauli_product read_product(const qrl_dense_plan *plan, uint32_t output, u
     }
     const unsigned ys = (unsigned)__builtin_popcount(flips & mask);
     return (pauli_product){flips << 1 | (ys & 1),
-                           mask % qrl_tile_size(plan),
+                           qrl_place_in_tile(plan, mask),
                            index,
                            {mask, output, ys & 2 ? -summand->coefficient : summand->coefficient}};
 }
@@ -73,7 +73,7 @@ qrl_status qrl_dense_list_paulis(qrl_dense_plan *plan) {
 
 /* The amplitudes that flipping some qubits brings to the tile. */
 static const qrl_complex *flipped(const qrl_tile *tile, const qrl_complex *psi, uint32_t flips) {
-    if (flips % qrl_tile_size(tile->plan) == 0) {
+    if (qrl_place_in_tile(tile->plan, flips) == 0) {
         return psi + (tile->origin ^ flips);
     }
     uint32_t identity[QRL_MAX_QUBITS];

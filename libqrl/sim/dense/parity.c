@@ -4,10 +4,6 @@
 
 #include <string.h>
 
-static uint32_t place_of(const qrl_tile *tile, const qrl_parity *parity) {
-    return parity->mask & (qrl_tile_size(tile->plan) - 1);
-}
-
 static double signed_weight(const qrl_tile *tile, const qrl_parity *parity) {
     return __builtin_parity(parity->mask & tile->origin) ? -parity->weight : parity->weight;
 }
@@ -17,7 +13,7 @@ static unsigned own_levels(const qrl_tile *tile, const qrl_parity *parities, siz
     if (i == 0) {
         return tile->plan->tile_bits;
     }
-    const uint32_t changed = place_of(tile, &parities[i]) ^ place_of(tile, &parities[i - 1]);
+    const uint32_t changed = qrl_place_in_tile(tile->plan, parities[i].mask ^ parities[i - 1].mask);
     return 31 - (unsigned)__builtin_clz(changed | 1);
 }
 
@@ -28,7 +24,7 @@ static void transform_level(const qrl_tile *tile, uint32_t place, unsigned level
 void qrl_add_parities(const qrl_tile *tile, const qrl_parity *parities, size_t count,
                       double *values, double *sums) {
     for (size_t i = 0; i < count; i++) {
-        const uint32_t place = place_of(tile, &parities[i]);
+        const uint32_t place = qrl_place_in_tile(tile->plan, parities[i].mask);
         for (unsigned level = own_levels(tile, parities, i); level-- > 0;) {
             transform_level(tile, place, level, values);
         }
@@ -40,7 +36,7 @@ void qrl_spread_parities(const qrl_tile *tile, const qrl_parity *parities, size_
                          const double *d_sums, double *values) {
     memset(values, 0, qrl_tile_size(tile->plan) * sizeof *values);
     for (size_t i = count; i-- > 0;) {
-        const uint32_t place = place_of(tile, &parities[i]);
+        const uint32_t place = qrl_place_in_tile(tile->plan, parities[i].mask);
         values[place] += signed_weight(tile, &parities[i]) * d_sums[parities[i].slot];
         const unsigned levels = own_levels(tile, parities, i);
         for (unsigned level = 0; level < levels; level++) {

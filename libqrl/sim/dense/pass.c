@@ -3,6 +3,13 @@
 
 #include <string.h>
 
+static void (*const runners[])(const qrl_step_run *run) = {
+    [QRL_STEP_ROTATE] = qrl_step_rotate, [QRL_STEP_TILT] = qrl_step_tilt,
+    [QRL_STEP_TWIST] = qrl_step_twist,   [QRL_STEP_SIGN] = qrl_step_sign,
+    [QRL_STEP_PHASE] = qrl_step_phase,   [QRL_STEP_PERMUTE] = qrl_step_permute,
+    [QRL_STEP_MATRIX] = qrl_step_matrix,
+};
+
 /* Copies between a buffer and the tile's runs in the whole state. */
 static void copy_runs(const qrl_tile *tile, qrl_complex *whole, qrl_complex *buffer, bool store) {
     const qrl_pass *pass = tile->pass;
@@ -37,7 +44,8 @@ void qrl_pass_forward(qrl_tile tile, qrl_complex *psi) {
         copy_runs(&tile, psi, tile.psi.amplitudes, false);
     }
     for (size_t i = 0; i < tile.pass->step_count; i++) {
-        qrl_step_forward(&tile, &tile.plan->steps[tile.pass->first_step + i]);
+        const qrl_step *step = &tile.plan->steps[tile.pass->first_step + i];
+        runners[step->kind](&(qrl_step_run){&tile, step, false, NULL, {&tile.psi}, 1});
     }
     copy_runs(&tile, psi, tile.psi.amplitudes, true);
 }
@@ -49,8 +57,8 @@ void qrl_pass_backward(qrl_tile tile, qrl_complex *psi, qrl_complex *lambda, dou
     copy_runs(&tile, lambda, tile.lambda.amplitudes, false);
     for (size_t i = tile.pass->step_count; i-- > 0;) {
         const qrl_step *step = &tile.plan->steps[tile.pass->first_step + i];
-        qrl_step_backward(&tile, step,
-                          overlaps + 3 * (size_t)(step->first_block - tile.pass->first_block));
+        double *own = overlaps + 3 * (size_t)(step->first_block - tile.pass->first_block);
+        runners[step->kind](&(qrl_step_run){&tile, step, true, own, {&tile.psi, &tile.lambda}, 2});
     }
     if (tile.pass == tile.plan->passes) {
         qrl_tile_start_overlaps(&tile, overlaps);

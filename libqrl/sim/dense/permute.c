@@ -46,3 +46,17 @@ void qrl_tile_scatter(const qrl_dense_plan *plan, const uint32_t *columns, uint3
                       const qrl_complex *tile, qrl_complex *other) {
     move(plan, columns, shift, false, tile, other);
 }
+
+void qrl_move_states(const qrl_step_run *run, uint32_t shift, bool inverse) {
+    qrl_tile *tile = run->tile;
+    for (unsigned i = 0; i < run->state_count; i++) {
+        (inverse ? qrl_tile_scatter : qrl_tile_gather)(tile->plan, run->step->columns, shift,
+                                                       run->states[i]->amplitudes,
+                                                       run->states[i]->spare);
+        qrl_trade_for_spare(run->states[i]);
+    }
+}
+
+void qrl_step_permute(const qrl_step_run *run) {
+    qrl_move_states(run, qrl_map_index(run->step->columns, run->tile->origin), run->backward);
+}

@@ -126,7 +126,7 @@ typedef struct {
 } qrl_dense_plan;
 
 /* The engine's `compile`, for tiles of a given width: at least a row, and the wires of any gate. */
-qrl_status qrl_dense_compile(const qrl_circuit *circuit, unsigned tile_bits, void **plan);
+qrl_status qrl_dense_compile(const qrl_circuit *circuit, unsigned tile_bits, void **result);
 
 /* The stages of compiling, in order. The second uses up the operations that the first makes. */
 qrl_status qrl_dense_fuse(qrl_dense_plan *plan);
@@ -136,6 +136,10 @@ qrl_status qrl_dense_list_paulis(qrl_dense_plan *plan);
 static inline uint32_t qrl_bit(unsigned place) { return UINT32_C(1) << place; }
 static inline uint32_t qrl_tile_size(const qrl_dense_plan *plan) {
     return qrl_bit(plan->tile_bits);
+}
+
+static inline uint32_t qrl_place_in_tile(const qrl_dense_plan *plan, uint32_t index) {
+    return index & (qrl_tile_size(plan) - 1);
 }
 
 /* Writes the columns that bring `wires` to the top of a tile, with the other wires below them and

@@ -25,6 +25,10 @@ typedef struct {
     qrl_complex *amplitudes, *spare;
 } qrl_tile_state;
 
+static inline void qrl_trade_for_spare(qrl_tile_state *state) {
+    *state = (qrl_tile_state){state->spare, state->amplitudes};
+}
+
 /* One thread's place in the state, and its buffers. */
 typedef struct {
     const qrl_dense_plan *plan;
@@ -43,9 +47,28 @@ void qrl_pass_backward(qrl_tile tile, qrl_complex *psi, qrl_complex *lambda, dou
 void qrl_tile_start(const qrl_tile *tile);
 void qrl_tile_start_overlaps(const qrl_tile *tile, double *overlaps);
 
-void qrl_step_forward(qrl_tile *tile, const qrl_step *step);
-/* `overlaps` are those of the step's first block. */
-void qrl_step_backward(qrl_tile *tile, const qrl_step *step, double *overlaps);
+/* A step's work on psi, or in reverse on psi and lambda. */
+typedef struct {
+    qrl_tile *tile;
+    const qrl_step *step;
+    bool backward;
+    double *overlaps; /* those of the step's first block */
+    qrl_tile_state *states[2];
+    unsigned state_count;
+} qrl_step_run;
+
+void qrl_step_rotate(const qrl_step_run *run);
+void qrl_step_tilt(const qrl_step_run *run);
+void qrl_step_twist(const qrl_step_run *run);
+void qrl_step_sign(const qrl_step_run *run);
+void qrl_step_phase(const qrl_step_run *run);
+void qrl_step_permute(const qrl_step_run *run);
+void qrl_step_matrix(const qrl_step_run *run);
+
+/* Im conj(lambda) psi for each amplitude, in psi's spare. */
+double *qrl_diagonal_overlaps(const qrl_tile *tile);
+/* Gathers each state by the step's columns, or if `inverse` scatters it. */
+void qrl_move_states(const qrl_step_run *run, uint32_t shift, bool inverse);
 
 /* Copies between a tile and the places in `other` that `columns` give, moved by `shift`. */
 void qrl_tile_gather(const qrl_dense_plan *plan, const uint32_t *columns, uint32_t shift,

@@ -230,7 +230,7 @@ static qrl_status add_steps(scheduler *s, qrl_operation *list, size_t count) {
     for (size_t i = 0; i < count; i++) {
         list[i].targets = renumber(s->pass->wires, list[i].targets);
         list[i].controls = renumber(s->pass->wires, list[i].controls);
-        list[i].rank = (list[i].targets | list[i].controls) % qrl_tile_size(s->plan);
+        list[i].rank = qrl_place_in_tile(s->plan, list[i].targets | list[i].controls);
     }
     for (size_t done = 0; done < count;) {
         const size_t merged = bring_forward(s, list + done, count - done, merges);
