@@ -42,9 +42,9 @@ enum qrl_version_number { QRL_VERSION_MAJOR = 1, QRL_VERSION_MINOR = 0, QRL_VERS
 
 /** Sizes past which input is refused with QRL_ERROR_LIMIT. */
 enum qrl_limit {
-    /** Qubits in a circuit. Two state vectors must also fit in the available memory. */
+    /** Qubits in a circuit. The available memory may allow fewer. */
     QRL_MAX_QUBITS = 30,
-    /** Photonic modes in a circuit. cutoff^modes is at most 2^30 and must fit likewise. */
+    /** Photonic modes in a circuit. cutoff^modes is at most 2^30, memory permitting. */
     QRL_MAX_MODES = 30,
     /** Photon numbers kept in a mode. */
     QRL_MAX_CUTOFF = 1024,
@@ -811,7 +811,7 @@ typedef struct qrl_trainer_options {
      * environment's. */
     double target_return;
     /** The size of a step, above 0: the KL divergence allowed by the natural optimiser, and Adam's
-     * rate otherwise. Default 0.02 / 0.05 / 0.02. */
+     * rate otherwise. Default 0.02 / 0.05 / 0.01. */
     double learning_rate;
     /** The discount, 0 to 1. Default 0.99. */
     double gamma;
@@ -820,11 +820,11 @@ typedef struct qrl_trainer_options {
     /** The weight of the Lipschitz penalty, at least 0. It must be 0 for a photonic policy, and is
      * by default; otherwise the default is 0.01 / 0.1 / 0. */
     double lipschitz;
-    /** The share of uniform actions in epsilon-greedy exploration, 0 to 1. Default 0.1. */
+    /** The share of uniform actions in epsilon-greedy exploration, 0 to 1. Default 0.08. */
     double epsilon;
-    /** Standard errors that the replay loss adds to each win rate, at least 0. Default 0. */
+    /** Standard errors that the replay loss adds to each win rate, at least 0. Default 0.5. */
     double optimism;
-    /** The weight of a photonic state's lost norm in the loss, at least 0. Default 5. */
+    /** The weight of a photonic state's lost norm in the loss, at least 0. Default 25. */
     double leak_penalty;
     /** One factor on `lipschitz` for each input, each at least 0. Default NULL: all 1. */
     const double *lipschitz_weights;

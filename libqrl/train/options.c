@@ -30,7 +30,7 @@ static const qrl_trainer_options algorithms[] = {
                               .batch_episodes = 1,
                               .validate_greedy = 1,
                               .max_episodes = 1000,
-                              .learning_rate = 0.02},
+                              .learning_rate = 0.01},
 };
 
 static qrl_status fill_defaults(const qrl_policy *policy, const qrl_env *env, int32_t algorithm,
@@ -53,8 +53,9 @@ static qrl_status fill_defaults(const qrl_policy *policy, const qrl_env *env, in
     options->gamma = 0.99;
     options->gae_lambda = 0.8;
     options->lipschitz = qrl_circuit_is_photonic(policy->circuit) ? 0 : options->lipschitz;
-    options->epsilon = 0.1;
-    options->leak_penalty = 5;
+    options->epsilon = 0.08;
+    options->optimism = 0.5;
+    options->leak_penalty = 25;
     return QRL_OK;
 }
 
