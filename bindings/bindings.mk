@@ -8,7 +8,7 @@ RUN_PYTHON := env $(USE_LIBRARY) PYTHONPATH=$(abspath bindings/python) $(abspath
 CLANG ?= clang
 JULIA ?= julia
 
-# Makes the environment that holds the target, from the first prerequisite's requirements.
+# Makes the environment that holds the target, from the requirements in its first prerequisite.
 MAKE_VENV = $(PYTHON) -m venv $(@D) && $(@D)/bin/pip install --quiet --no-compile -r $< && touch $@
 
 $(VENV_READY): bindings/python/requirements-dev.txt | $(AFTER_SETUP)
@@ -56,8 +56,9 @@ $(PACKAGER)/ready: bindings/python/requirements-packaging.txt | $(AFTER_SETUP)
 wheel: all $(PACKAGER)/ready ## Build the sdist, and a wheel that carries its own OpenBLAS, in dist/
 	rm -rf $(BUILD)/wheel dist/libqrl-*
 	$(PACKAGER)/bin/hatchling build --target sdist --directory dist
-	LIBQRL_BUILD=$(BUILD) $(PACKAGER)/bin/hatchling build --target wheel --directory $(BUILD)/wheel
-	PATH="$(PACKAGER)/bin:$$PATH" auditwheel repair --strip --wheel-dir dist $(BUILD)/wheel/*.whl
+	MAKEFLAGS= LIBQRL_BUILD=$(BUILD) $(PACKAGER)/bin/hatchling build --target wheel \
+		--directory $(BUILD)/wheel
+	PATH="$(PACKAGER)/bin:$$PATH" auditwheel repair --wheel-dir dist $(BUILD)/wheel/*.whl
 
 check-packages: wheel ## Install from a clone, git, the sdist and the wheel, and train with each
 	PYTHON="$(PYTHON)" bindings/test/check-packages

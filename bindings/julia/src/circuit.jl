@@ -127,7 +127,7 @@ function state(circuit::Circuit, params = Float64[], inputs = Float64[])
     amplitudes = Vector{ComplexF64}(undef, circuit.amplitudes)
     written = Ptr{Float64}(pointer(amplitudes)), 2length(amplitudes)
     GC.@preserve amplitudes begin
-        call(Raw.qrl_circuit_state, circuit, span(params)..., span(inputs)..., written...)
+        long_call(Raw.qrl_circuit_state, circuit, span(params)..., span(inputs)..., written...)
     end
     amplitudes
 end
@@ -136,7 +136,7 @@ end
 function expectation(circuit::Circuit, params = Float64[], inputs = Float64[])
     sizes, batch, arguments = samples(circuit, params, inputs)
     outputs = zeros(sizes.outputs, batch...)
-    call(Raw.qrl_circuit_expectation, circuit, arguments..., span(outputs)...)
+    long_call(Raw.qrl_circuit_expectation, circuit, arguments..., span(outputs)...)
     outputs
 end
 
@@ -144,7 +144,7 @@ end
 function kept_norm(circuit::Circuit, params = Float64[], inputs = Float64[])
     _, batch, arguments = samples(circuit, params, inputs)
     norms = zeros(batch)
-    call(Raw.qrl_circuit_norm, circuit, arguments..., span(norms)...)
+    long_call(Raw.qrl_circuit_norm, circuit, arguments..., span(norms)...)
     isempty(batch) ? norms[] : norms
 end
 
@@ -157,7 +157,7 @@ function value_and_gradient(
     d_params = per_sample ? zeros(sizes.params, batch...) : zeros(sizes.params)
     weights = maybe(values -> floats("weights", values, size(outputs)), weights)
     arrays = (span(weights)..., span(outputs)..., span(d_params)..., span(d_inputs)...)
-    call(Raw.qrl_circuit_gradient, circuit, arguments..., arrays...)
+    long_call(Raw.qrl_circuit_gradient, circuit, arguments..., arrays...)
     outputs, d_params, d_inputs
 end
 

@@ -46,6 +46,16 @@ span(::Nothing) = C_NULL, 0
 copy_array(source::Ptr{T}, dims...) where {T} =
     reshape(T[unsafe_load(source, i) for i in 1:prod(Int, dims)], Int.(dims))
 
+"A copy of an object's array. Writing to it fails, where a plain copy would silently do nothing."
+struct Snapshot <: AbstractVector{Float64}
+    values::Vector{Float64}
+end
+
+Base.size(snapshot::Snapshot) = size(snapshot.values)
+Base.getindex(snapshot::Snapshot, index::Int) = snapshot.values[index]
+Base.setindex!(::Snapshot, _, ::Int) =
+    throw(ArgumentError("this is a read-only copy; assign a whole vector to the property instead"))
+
 "The fields of a struct but its arrays and those that only serve its layout."
 function plain_fields(value::Raw.Sized)
     names = Symbol[]

@@ -100,7 +100,7 @@ info(env::Env) = result(Raw.qrl_env_info, Raw.qrl_env_get_info, env)
 
 function scale(handle::Handle)
     sizes = info(handle)
-    GC.@preserve handle copy_array(sizes.scale, sizes.observation_size)
+    GC.@preserve handle Snapshot(copy_array(sizes.scale, sizes.observation_size))
 end
 
 function start_ranges(env::Env)

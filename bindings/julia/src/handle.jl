@@ -90,7 +90,7 @@ end
 poll_interrupt(::Ptr{Cvoid}) = shielded(GC.safepoint)
 
 "Like `call`, for a long call, which Ctrl-C then stops."
-function call_interruptibly(c_call, handles)
+function long_call(c_call, handles)
     call(handles) do
         Raw.qrl_set_interrupt(@cfunction(poll_interrupt, Int32, (Ptr{Cvoid},)), C_NULL)
         try
@@ -100,6 +100,9 @@ function call_interruptibly(c_call, handles)
         end
     end
 end
+
+long_call(f::F, handle::Handle, arguments::Vararg{Any,N}) where {F,N} =
+    long_call(() -> f(handle, arguments...), group(handle))
 
 "Owns the handle that `c_call` gives out through its argument."
 function open_handle(c_call, ::Type{T}, free, handles = ()) where {T}

@@ -8,7 +8,7 @@ A policy from a copy of `circuit`, or the RegQPG ansatz with the scale of `env` 
 suits it. `outcome_map` gives the Born head an action, from 1, for each measurement outcome.
 
 Its properties are `circuit`, the fields of `qrl_policy_info`, and `params` and `threads`, which may
-be set. `policy.params` is a copy: assign a whole vector to change the parameters.
+be set. `policy.params` is a read-only copy: assign a whole vector to change the parameters.
 """
 mutable struct Policy <: Handle
     const owner::Owner
@@ -59,7 +59,7 @@ input_count(policy::Policy) = getfield(policy, :inputs)
 function parameters(policy::Policy)
     values = zeros(info(policy).params)
     call(Raw.qrl_policy_get_params, policy, span(values)...)
-    values
+    Snapshot(values)
 end
 
 function circuit_copy(policy::Policy)
@@ -102,7 +102,7 @@ end
 function probabilities(policy::Policy, observations)
     _, dims, arguments = samples(policy, observations)
     values = zeros(dims)
-    call(Raw.qrl_policy_probabilities, policy, arguments..., span(values)...)
+    long_call(Raw.qrl_policy_probabilities, policy, arguments..., span(values)...)
     values
 end
 
@@ -115,7 +115,7 @@ function gradient(policy::Policy, observations; weights)
     values, dims, arguments = samples(policy, observations)
     d_params, d_observations = zeros(info(policy).params), zero(values)
     arrays = (span(floats("weights", weights, dims))..., span(d_params)..., span(d_observations)...)
-    call(Raw.qrl_policy_gradient, policy, arguments..., arrays...)
+    long_call(Raw.qrl_policy_gradient, policy, arguments..., arrays...)
     d_params, d_observations
 end
 
@@ -150,7 +150,7 @@ function evaluate(policy::Policy, env::Env; changes...)
     returns, lengths = zeros(options.episodes), zeros(UInt32, options.episodes)
     summary = Raw.qrl_evaluation()
     results = (span(returns)..., span(lengths)..., Ref(summary), sizeof(summary))
-    call_interruptibly(() -> Raw.qrl_evaluate(policy, env, Ref(options), results...), (policy, env))
+    long_call(() -> Raw.qrl_evaluate(policy, env, Ref(options), results...), (policy, env))
     (; get_fields(summary)..., returns, lengths = Int.(lengths))
 end
 

@@ -147,9 +147,7 @@ getters(::Trainer) = (;
 
 function advance(f, trainer::Trainer, arguments...)
     progress = Raw.qrl_progress()
-    call_interruptibly(group(trainer)) do
-        f(trainer, arguments..., Ref(progress), sizeof(progress))
-    end
+    long_call(f, trainer, arguments..., Ref(progress), sizeof(progress))
     get_fields(progress)
 end
 

@@ -69,6 +69,7 @@ end
 
     path = joinpath(mktempdir(), "model.json")
     save(policy, path)
+    @test_throws "read-only" policy.params .= 0
     policy.params = [0]
     @test probabilities(policy, [1, 0]) ≈ [1, 0]
     @test (load(Policy, path).params, load(Policy, path).scale) == ([3], [2, 1])

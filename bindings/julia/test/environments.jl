@@ -36,7 +36,8 @@ end
     @test reset!(env) != reset!(env) == reset!(env; seed = 1)
     env.start = Dict("position" => (1, 1))
     @test reset!(env) == [1]
-    @test step!(env, 2) == (observation = [1.25], reward = 0.75, terminated = true, truncated = false)
+    (; observation, reward, terminated, truncated) = step!(env, 2)
+    @test (observation, reward, terminated, truncated) == ([1.25], 0.75, true, false)
     @test reset!(env; batch = 2) == [1 1]
     @test step!(env, [1, 2]).terminated == [false, true]
     @test_throws "an action is 0" step!(env, [0, 1])

@@ -57,7 +57,8 @@ end
 
 @testset "Ctrl-C stops training and leaves it exact" begin
     env = Env("CartPole-v0")
-    trainer, twin = (Trainer(Policy(env), env; target_return = nothing, max_episodes = 1) for _ in 1:2)
+    options = (target_return = nothing, max_episodes = 1)
+    trainer, twin = (Trainer(Policy(env), env; options...) for _ in 1:2)
     train!(trainer; progress = false)
     set_budget!(trainer; max_episodes = 10^9)
     Base.exit_on_sigint(false)

@@ -9,8 +9,7 @@ its `try`, and C resumes it through built-in functions alone.
 import ctypes
 import operator
 import threading
-from collections.abc import Callable, Generator, Iterator
-from contextlib import contextmanager
+from collections.abc import Callable, Generator
 from typing import Any
 
 from . import _raw as raw
@@ -60,27 +59,24 @@ def _callback(function: Any, c_type: Any) -> Any:
 
 
 _RESUME = _callback(next, raw.qrl_interrupt_fn)
+_NO_HOOK = raw.qrl_interrupt_fn()
 
 
-def _set_hook(hook: Any) -> None:
-    raw.qrl_set_interrupt(raw.qrl_interrupt_fn() if hook is None else _RESUME, id(hook))
-
-
-@contextmanager
-def interruptible() -> Iterator[None]:
-    """Lets signal handlers run during long calls, and stops the call when one raises."""
+def interruptibly(function: Any, *arguments: Any) -> int:
+    """Makes a long C call, during which signal handlers run. It stops when one of them raises."""
     if threading.current_thread() is not threading.main_thread():
-        yield
-        return
+        return function(*arguments)
     outer, hook = _thread.hook, _shield(lambda _: None)
     try:
         _thread.hook = hook
-        _set_hook(hook)
-        yield
+        raw.qrl_set_interrupt(_RESUME, id(hook))
+        return function(*arguments)
     finally:
-        # The reference outlasts C's pointer, wherever a signal may cut this short.
-        _set_hook(outer)
+        # No call comes before the one that withdraws the hook, so no signal can either.
         _thread.hook = outer
+        raw.qrl_set_interrupt(_NO_HOOK, None)
+        if outer is not None:
+            raw.qrl_set_interrupt(_RESUME, id(outer))
 
 
 class EnvCallbacks:

@@ -8,7 +8,7 @@ from typing import Any, ClassVar, Generic, TypeVar
 
 from . import _convert as convert
 from . import _raw as raw
-from ._callbacks import failure
+from ._callbacks import failure, interruptibly
 from ._library import Struct
 from .errors import BusyError
 
@@ -91,6 +91,10 @@ class Handle:
 
     def _call(self, function: Any, *arguments: Any) -> None:
         call(self._group, function, self._pointer, *arguments)
+
+    def _run(self, function: Any, *arguments: Any) -> None:
+        """Like `_call`, for a call that may take long."""
+        call(self._group, interruptibly, function, self._pointer, *arguments)
 
     def _result(self, struct: type[S], function: Any, *arguments: Any) -> S:
         """Gives the struct that a C function writes last."""

@@ -150,21 +150,21 @@ class Circuit(Simulated):
         params = convert.array("params", params, (info.params,))
         inputs = convert.array("inputs", inputs, (info.inputs,))
         state = np.empty(2 * info.amplitudes)
-        self._call(raw.qrl_circuit_state, *span(params), *span(inputs), *span(state))
+        self._run(raw.qrl_circuit_state, *span(params), *span(inputs), *span(state))
         return state.view(np.complex128)
 
     def expectation(self, params: ArrayLike = (), inputs: ArrayLike = ()) -> Floats:
         """The outputs: (outputs,) for inputs (k,), and (batch, outputs) for inputs (batch, k)."""
         info, batch, samples = self._samples(params, inputs)
         outputs = np.empty((*batch, info.outputs))
-        self._call(raw.qrl_circuit_expectation, *samples, *span(outputs))
+        self._run(raw.qrl_circuit_expectation, *samples, *span(outputs))
         return outputs
 
     def norm(self, params: ArrayLike = (), inputs: ArrayLike = ()) -> float | Floats:
         """Each sample's squared norm: the share kept below the cutoff, or 1 for qubits."""
         _, batch, samples = self._samples(params, inputs)
         norms = np.empty(batch)
-        self._call(raw.qrl_circuit_norm, *samples, *span(norms))
+        self._run(raw.qrl_circuit_norm, *samples, *span(norms))
         return norms if batch else float(norms)
 
     def gradient(
@@ -197,7 +197,7 @@ class Circuit(Simulated):
         d_inputs = np.empty((*batch, info.inputs))
         weights = convert.optional("weights", weights, outputs.shape)
         arrays = *span(weights), *span(outputs), *span(d_params), *span(d_inputs)
-        self._call(raw.qrl_circuit_gradient, *samples, *arrays)
+        self._run(raw.qrl_circuit_gradient, *samples, *arrays)
         return outputs, d_params, d_inputs
 
     def __str__(self) -> str:

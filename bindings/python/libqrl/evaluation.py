@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 
 from . import _convert as convert
 from . import _raw as raw
-from ._callbacks import interruptible
+from ._callbacks import interruptibly
 from ._convert import Floats, span
 from ._handle import call, defaults, pointer_of
 from .env import Env
@@ -48,7 +48,6 @@ def evaluate(
     returns, lengths = np.empty(options.episodes), np.empty(options.episodes, np.uint32)
     summary = raw.qrl_evaluation()
     results = *span(returns), *span(lengths), summary, ctypes.sizeof(summary)
-    with interruptible():
-        call([policy, env], raw.qrl_evaluate, *handles, options, *results)
+    call([policy, env], interruptibly, raw.qrl_evaluate, *handles, options, *results)
     fields = convert.get_fields(summary)
     return Evaluation(returns=returns, lengths=lengths.astype(np.int64), **fields)

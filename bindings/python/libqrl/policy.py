@@ -152,7 +152,7 @@ class Policy(Simulated):
         """Each action's probability: (actions,) for one observation, or (batch, actions)."""
         info, values, samples = self._samples(observations)
         probabilities = np.empty((*values.shape[:-1], info.actions))
-        self._call(raw.qrl_policy_probabilities, *samples, *span(probabilities))
+        self._run(raw.qrl_policy_probabilities, *samples, *span(probabilities))
         return probabilities
 
     def gradient(self, observations: ArrayLike, weights: ArrayLike) -> tuple[Floats, Floats]:
@@ -164,7 +164,7 @@ class Policy(Simulated):
         weights = convert.array("weights", weights, (*values.shape[:-1], info.actions))
         d_params, d_observations = np.zeros(info.params), np.empty_like(values)
         arrays = *span(weights), *span(d_params), *span(d_observations)
-        self._call(raw.qrl_policy_gradient, *samples, *arrays)
+        self._run(raw.qrl_policy_gradient, *samples, *arrays)
         return d_params, d_observations
 
     def lipschitz(self, kind: Literal["tight", "paper"] = "tight") -> float:

@@ -12,7 +12,6 @@ from numpy.typing import ArrayLike
 
 from . import _convert as convert
 from . import _raw as raw
-from ._callbacks import interruptible
 from ._convert import FilePath, Floats, span
 from ._handle import Handle, call, pointer_of
 from .env import Env, Start
@@ -186,14 +185,12 @@ class Trainer(Handle):
     def step(self) -> Progress:
         """Validates if that is due, collects a batch and makes one update. It goes on training
         when called after the progress says `finished`."""
-        with interruptible():
-            return self._progress(raw.qrl_trainer_step)
+        return self._progress(raw.qrl_trainer_step)
 
     def update(self, episodes: Iterable[Episode | Mapping[str, Any]]) -> Progress:
         """Makes one update from episodes that the caller recorded, and runs no environment."""
         recorded = c_episodes(episodes, self._policy.observation_size)
-        with interruptible():
-            return self._progress(raw.qrl_trainer_update, recorded)
+        return self._progress(raw.qrl_trainer_update, recorded)
 
     def train(self, progress: bool | None = None) -> History:
         """Steps until the task is solved or the budget is spent. After Ctrl-C or an error, the
@@ -206,8 +203,7 @@ class Trainer(Handle):
         if progress:
             self._train_with_bar()
         else:
-            with interruptible():
-                self._progress(raw.qrl_trainer_train)
+            self._progress(raw.qrl_trainer_train)
         return self.history
 
     def set_budget(self, max_episodes: int | None = None, max_failures: int | None = None) -> None:
@@ -244,7 +240,9 @@ class Trainer(Handle):
         return self._result(raw.qrl_trainer_options, raw.qrl_trainer_get_options)
 
     def _progress(self, function: Any, *arguments: Any) -> Progress:
-        return Progress(**progress_fields(self._result(raw.qrl_progress, function, *arguments)))
+        progress = raw.qrl_progress()
+        self._run(function, *arguments, progress, ctypes.sizeof(progress))
+        return Progress(**progress_fields(progress))
 
     def _stage(self, index: int) -> Stage:
         policy = Policy.__new__(Policy)

@@ -98,6 +98,7 @@ class MallocInfo(ctypes.Structure):
 def memory_in_use():
     """Gives the bytes that malloc has handed out, and Python's blocks."""
     gc.collect()
+    getattr(sys, "_clear_internal_caches", sys._clear_type_cache)()
     mallinfo2 = ctypes.CDLL(None).mallinfo2
     mallinfo2.restype = MallocInfo
     mapped, allocated = (mallinfo2().fields[i] for i in (4, 7))

@@ -128,6 +128,14 @@ def test_ctrl_c_stops_an_evaluation(trained, threads):
     assert time.monotonic() - start < 5  # The whole evaluation would take about a minute.
 
 
+def test_ctrl_c_stops_a_large_circuit():
+    circuit = qrl.Circuit.regqpg(qubits=16, layers=3)
+    start = time.monotonic()
+    with ctrl_c_after(0.1):
+        circuit.expectation(np.ones(circuit.params), np.ones((50_000, 16)))
+    assert time.monotonic() - start < 5  # Likewise.
+
+
 def test_ctrl_c_stops_an_environment_that_waits():
     env = endless_env(lambda action: time.sleep(600))
     with ctrl_c_after(0.05):
@@ -144,6 +152,10 @@ def test_no_signal_is_lost_or_leaves_an_object_busy(monkeypatch):
     def ring(*_):
         raise Alarm
 
+    def act_forever():
+        while not lost:
+            policy.act([0])
+
     lost, env = [], endless_env()
     policy = qrl.Policy.for_env(env)
     monkeypatch.setattr(sys, "unraisablehook", lost.append)
@@ -153,9 +165,7 @@ def test_no_signal_is_lost_or_leaves_an_object_busy(monkeypatch):
         for attempt in range(600):
             with suppress(Alarm):
                 signal.setitimer(signal.ITIMER_REAL, 1e-4 + attempt * 1e-6)
-                while attempt % 2 and not lost:
-                    policy.act([0])
-                qrl.evaluate(policy, env, 1)
+                act_forever() if attempt % 2 else qrl.evaluate(policy, env, 1)
             assert not lost
             assert policy.act([0]) in (0, 1)
     finally:
