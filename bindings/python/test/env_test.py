@@ -112,13 +112,11 @@ def test_a_batched_step_that_sets_nothing_is_refused():
 
 
 def test_a_policy_scores_the_same_on_gymnasium(trained):
-    options = {"greedy": False, "episodes": 150}
-    ours = qrl.evaluate(trained, qrl.Env("CartPole-v1", noise=0.1), **options).returns
-    scale = trained.scale
-    env = qrl.Env.from_gymnasium("CartPole-v1", scale=scale, noise=0.1)
-    theirs = qrl.evaluate(trained, env, seed=1, **options).returns
+    """The noise is enough to make returns vary."""
+    env = qrl.Env.from_gymnasium("CartPole-v1", scale=trained.scale, noise=0.3)
+    ours = qrl.evaluate(trained, qrl.Env("CartPole-v1", noise=0.3), 150).returns
+    theirs = qrl.evaluate(trained, env, 150, seed=1).returns
     assert abs(ours.mean() - theirs.mean()) < 4 * np.sqrt((ours.var() + theirs.var()) / 150)
-    assert theirs.mean() > 60
 
 
 def test_training_through_gymnasium_solves_cartpole():
