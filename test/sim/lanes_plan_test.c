@@ -22,8 +22,8 @@ Test(lanes, fuses_each_layer_of_an_ansatz) {
     const qrl_lanes_plan *plan = handle;
     const qrl_segment *body = &plan->segments[plan->prefix_segments];
     CHECK(body->first_step == 4 + 1);
-    CHECK(body->end_step - body->first_step == 3 * 4 + 2);
-    CHECK(body->end_layer - body->first_layer == 3);
+    CHECK(body[1].first_step - body->first_step == 3 * 4 + 2);
+    CHECK(body[1].first_layer - body->first_layer == 3);
     CHECK(plan->rotation_count - plan->steps[body->first_step].first == (size_t)3 * 4 * 3);
     qrl_lanes_engine.free_plan(handle);
     qrl_circuit_free(circuit);

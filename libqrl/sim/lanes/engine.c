@@ -20,7 +20,8 @@ static void free_plan(void *handle) {
     free(plan->steps);
     free(plan->rotations);
     free(plan->varying);
-    free(plan->terms);
+    free(plan->offsets.items);
+    free(plan->slopes.items);
     free(plan->flips);
     free(plan->paulis);
     free(plan->members);

@@ -8,26 +8,34 @@
 
 enum {
     QRL_MOST_LANES = 16,
-    /* The most input-dependent angles and steps in a segment, which bound a workspace's tables. */
-    QRL_SEGMENT_ANGLES = 512,
+    /* The most rotations and steps in a segment, which bound a workspace's tables. */
+    QRL_SEGMENT_ROTATIONS = 512,
     QRL_SEGMENT_STEPS = 256,
 };
 
-/* exp(-i angle P / 2). The angle is the constant plus the terms from `first_term` to `end_term`, of
- * which those from `first_slope` on have an input. */
+/* exp(-i angle P / 2). The angle is the constant plus the terms that name the rotation. */
 typedef struct {
     double constant;
-    uint32_t first_term, first_slope, end_term;
     int16_t slot; /* its place among the segment's input-dependent angles, or QRL_NONE */
     uint8_t axis;
 } qrl_rotation;
 
-/* A rotation whose angle depends on the inputs, with what most need to work it out close at hand.
- */
+typedef struct {
+    qrl_term term;
+    uint32_t rotation;
+} qrl_rotation_term;
+
+/* Terms in the order of their rotations. One flat loop over them beats a short loop a rotation. */
+typedef struct {
+    qrl_rotation_term *items;
+    size_t count, capacity;
+} qrl_term_list;
+
+/* A rotation whose angle depends on the inputs. */
 typedef struct {
     uint32_t rotation;
-    uint32_t first_slope, end_term;
-    uint32_t first_input;
+    uint32_t first_slope, end_slope;
+    uint32_t first_input; /* that of the first slope, which is often the only one */
 } qrl_varying;
 
 typedef enum {
@@ -51,11 +59,9 @@ typedef struct {
     uint32_t first_step, first_unitary, end_step;
 } qrl_layer;
 
-/* Layers whose input-dependent angles are worked out together. */
+/* Layers whose angles are worked out together. Each range ends where the next segment's begins. */
 typedef struct {
-    uint32_t first_layer, end_layer;
-    uint32_t first_step, end_step;
-    uint32_t first_varying, end_varying;
+    uint32_t first_layer, first_step, first_rotation, first_varying, first_offset, first_slope;
 } qrl_segment;
 
 /* A summand of an observable. It takes amplitude i ^ flips to amplitude i, times the coefficient,
@@ -72,7 +78,7 @@ typedef struct {
     size_t table_length; /* the amplitudes, padded to fill any vector */
 
     /* The first segments are the prefix, which depends on no input. The others, of which there is
-     * at least one, are the body. */
+     * at least one, are the body. An empty one, which is not counted, closes the list. */
     size_t prefix_segments;
     qrl_segment *segments;
     size_t segment_count, segment_capacity;
@@ -84,8 +90,7 @@ typedef struct {
     size_t rotation_count, rotation_capacity;
     qrl_varying *varying;
     size_t varying_count, varying_capacity;
-    qrl_term *terms;
-    size_t term_count, term_capacity;
+    qrl_term_list offsets, slopes; /* the terms without an input, and those with one */
     qrl_flip *flips;
     size_t flip_count, flip_capacity;
 

@@ -38,21 +38,32 @@ static qrl_segment *last_segment(const qrl_lanes_plan *plan) {
     return &plan->segments[plan->segment_count - 1];
 }
 
-static qrl_status start_segment(qrl_lanes_plan *plan) {
+/* Makes the segment past the last begin at the plan's present end. */
+static qrl_status mark_end(qrl_lanes_plan *plan) {
     QRL_RESERVE(plan->segments, plan->segment_capacity, plan->segment_count + 1);
-    const uint32_t layer = (uint32_t)plan->layer_count;
-    const uint32_t step = (uint32_t)plan->step_count;
-    const uint32_t varying = (uint32_t)plan->varying_count;
-    plan->segments[plan->segment_count++] =
-        (qrl_segment){layer, layer, step, step, varying, varying};
+    plan->segments[plan->segment_count] = (qrl_segment){
+        .first_layer = (uint32_t)plan->layer_count,
+        .first_step = (uint32_t)plan->step_count,
+        .first_rotation = (uint32_t)plan->rotation_count,
+        .first_varying = (uint32_t)plan->varying_count,
+        .first_offset = (uint32_t)plan->offsets.count,
+        .first_slope = (uint32_t)plan->slopes.count,
+    };
     return QRL_OK;
 }
 
-/* Starts another segment unless this one has room for a step with that many angles. */
-static qrl_status make_room(qrl_lanes_plan *plan, size_t angles) {
+static qrl_status start_segment(qrl_lanes_plan *plan) {
+    QRL_TRY(mark_end(plan));
+    plan->segment_count++;
+    return QRL_OK;
+}
+
+/* Starts another segment unless this one has room for a step with that many rotations. */
+static qrl_status make_room(qrl_lanes_plan *plan, size_t rotations) {
     const qrl_segment *segment = last_segment(plan);
-    const bool full = segment->end_step - segment->first_step == QRL_SEGMENT_STEPS ||
-                      segment->end_varying - segment->first_varying + angles > QRL_SEGMENT_ANGLES;
+    const bool full =
+        plan->step_count - segment->first_step == QRL_SEGMENT_STEPS ||
+        plan->rotation_count - segment->first_rotation + rotations > QRL_SEGMENT_ROTATIONS;
     return full ? start_segment(plan) : QRL_OK;
 }
 
@@ -71,13 +82,11 @@ static qrl_status add_step(planner *p, qrl_step step) {
     if (!joins_layer(p, &step)) {
         QRL_RESERVE(plan->layers, plan->layer_capacity, plan->layer_count + 1);
         plan->layers[plan->layer_count++] = (qrl_layer){index, index + !unitary, index};
-        last_segment(plan)->end_layer++;
         p->layer_wires = 0;
     }
     QRL_RESERVE(plan->steps, plan->step_capacity, plan->step_count + 1);
     plan->steps[plan->step_count++] = step;
     plan->layers[plan->layer_count - 1].end_step++;
-    last_segment(plan)->end_step++;
     p->layer_wires |= unitary ? 1U << step.wire : 0;
     return QRL_OK;
 }
@@ -114,18 +123,14 @@ static qrl_status close_run(planner *p) {
     return QRL_OK;
 }
 
-/* Copies those of the links' terms that have an input, or those that have none. */
-static qrl_status add_terms(qrl_lanes_plan *plan, const qrl_primitive *links, size_t count,
-                            bool with_input) {
-    for (const qrl_primitive *link = links; link < links + count; link++) {
-        for (size_t i = 0; link->angle && i < link->angle->term_count; i++) {
-            qrl_term term = plan->circuit->terms[link->angle->first_term + i];
-            if ((term.input != QRL_NONE) == with_input) {
-                term.coefficient *= link->share;
-                QRL_RESERVE(plan->terms, plan->term_capacity, plan->term_count + 1);
-                plan->terms[plan->term_count++] = term;
-            }
-        }
+/* Gives the link's terms to the rotation that comes next. */
+static qrl_status add_terms(qrl_lanes_plan *plan, const qrl_primitive *link) {
+    for (size_t i = 0; link->angle && i < link->angle->term_count; i++) {
+        qrl_term term = plan->circuit->terms[link->angle->first_term + i];
+        term.coefficient *= link->share;
+        qrl_term_list *list = term.input == QRL_NONE ? &plan->offsets : &plan->slopes;
+        QRL_RESERVE(list->items, list->capacity, list->count + 1);
+        list->items[list->count++] = (qrl_rotation_term){term, (uint32_t)plan->rotation_count};
     }
     return QRL_OK;
 }
@@ -142,21 +147,17 @@ static double summed_constant(const qrl_primitive *links, size_t count) {
 
 /* Adds one rotation for links that share an axis. */
 static qrl_status add_rotation(qrl_lanes_plan *plan, const qrl_primitive *links, size_t count) {
-    qrl_rotation rotation = {.constant = summed_constant(links, count),
-                             .first_term = (uint32_t)plan->term_count,
-                             .slot = QRL_NONE,
-                             .axis = (uint8_t)links->axis};
-    QRL_TRY(add_terms(plan, links, count, false));
-    rotation.first_slope = (uint32_t)plan->term_count;
-    QRL_TRY(add_terms(plan, links, count, true));
-    rotation.end_term = (uint32_t)plan->term_count;
-    if (rotation.first_slope < rotation.end_term) {
+    qrl_rotation rotation = {summed_constant(links, count), QRL_NONE, (uint8_t)links->axis};
+    const uint32_t first_slope = (uint32_t)plan->slopes.count;
+    for (size_t i = 0; i < count; i++) {
+        QRL_TRY(add_terms(plan, &links[i]));
+    }
+    if (first_slope < plan->slopes.count) {
+        rotation.slot = (int16_t)(plan->varying_count - last_segment(plan)->first_varying);
         QRL_RESERVE(plan->varying, plan->varying_capacity, plan->varying_count + 1);
         plan->varying[plan->varying_count++] =
-            (qrl_varying){(uint32_t)plan->rotation_count, rotation.first_slope, rotation.end_term,
-                          (uint32_t)plan->terms[rotation.first_slope].input};
-        qrl_segment *segment = last_segment(plan);
-        rotation.slot = (int16_t)(segment->end_varying++ - segment->first_varying);
+            (qrl_varying){(uint32_t)plan->rotation_count, first_slope, (uint32_t)plan->slopes.count,
+                          (uint32_t)plan->slopes.items[first_slope].term.input};
     }
     QRL_RESERVE(plan->rotations, plan->rotation_capacity, plan->rotation_count + 1);
     plan->rotations[plan->rotation_count++] = rotation;
@@ -239,7 +240,8 @@ static qrl_status plan_part(planner *p, bool in_body) {
     for (uint32_t wire = 0; wire < circuit->options.qubits; wire++) {
         QRL_TRY(close_chain(p, wire));
     }
-    return close_run(p);
+    QRL_TRY(close_run(p));
+    return mark_end(p->plan);
 }
 
 qrl_status qrl_plan_steps(qrl_lanes_plan *plan) {

@@ -32,10 +32,11 @@ static void undo_segments(workspace *w, size_t first, size_t end, bool spread, b
             restore_segment(w, segment, spread);
         }
         if (spread) {
-            undo_layers(w, segment, true, to_inputs);
+            undo_layers(w, segment, true);
         } else {
-            undo_layers(w, segment, false, to_inputs);
+            undo_layers(w, segment, false);
         }
+        credit_terms(w, segment, to_inputs);
     }
 }
 

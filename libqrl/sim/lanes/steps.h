@@ -47,7 +47,7 @@ QRL_INLINE quaternion compose(const workspace *w, const qrl_step *step, bool spr
 QRL_INLINE void recompose(const workspace *w, const qrl_segment *segment, bool spread) {
     vary_angles(w, segment, spread);
     const qrl_step *steps = w->plan->steps;
-    const size_t end = segment->end_step;
+    const size_t end = segment[1].first_step;
     quaternion *unitary = w->unitaries;
     for (size_t i = segment->first_step; i < end; i++, unitary++) {
         if (steps[i].kind == QRL_STEP_UNITARY) {
@@ -90,7 +90,7 @@ QRL_INLINE complex_vector *checkpoint_of(const workspace *w, size_t layer, bool 
 QRL_INLINE void run_layers(workspace *w, const qrl_segment *segment, bool spread, bool keep) {
     const qrl_step *steps = w->plan->steps;
     vary_angles(w, segment, spread);
-    for (size_t l = segment->first_layer; l < segment->end_layer; l++) {
+    for (size_t l = segment->first_layer; l < segment[1].first_layer; l++) {
         const qrl_layer layer = w->plan->layers[l];
         const qrl_step *first = &steps[layer.first_step];
         if (layer.first_step < layer.first_unitary) {
@@ -110,18 +110,24 @@ QRL_INLINE void run_layers(workspace *w, const qrl_segment *segment, bool spread
     }
 }
 
-/* The chain rule from a rotation's angle to its terms. */
-QRL_INLINE void credit_terms(const workspace *w, const qrl_rotation *rotation, qrl_vector d_angle,
-                             bool to_inputs) {
-    const qrl_term *terms = w->plan->terms;
-    size_t t = rotation->first_term;
-    for (; t < rotation->first_slope; t++) {
-        w->d_params[terms[t].param] += (qrl_real)terms[t].coefficient * d_angle;
+/* The chain rule from the segment's angles to the parameters, and perhaps the inputs. */
+static void credit_terms(const workspace *w, const qrl_segment *segment, bool to_inputs) {
+    const qrl_segment first = segment[0];
+    const qrl_segment end = segment[1];
+    const qrl_rotation_term *offsets = w->plan->offsets.items;
+    const qrl_rotation_term *slopes = w->plan->slopes.items;
+    const qrl_vector *d_angles = w->d_angles;
+    const qrl_vector *inputs = w->inputs;
+    qrl_vector *d_params = w->d_params;
+    for (size_t t = first.first_offset; t < end.first_offset; t++) {
+        const qrl_vector d_angle = d_angles[offsets[t].rotation - first.first_rotation];
+        d_params[offsets[t].term.param] += (qrl_real)offsets[t].term.coefficient * d_angle;
     }
-    for (; t < rotation->end_term; t++) {
-        const qrl_term term = terms[t];
+    for (size_t t = first.first_slope; t < end.first_slope; t++) {
+        const qrl_vector d_angle = d_angles[slopes[t].rotation - first.first_rotation];
+        const qrl_term term = slopes[t].term;
         if (term.param != QRL_NONE) {
-            w->d_params[term.param] += (qrl_real)term.coefficient * w->inputs[term.input] * d_angle;
+            d_params[term.param] += (qrl_real)term.coefficient * inputs[term.input] * d_angle;
         }
         if (to_inputs) {
             w->d_inputs[term.input] += w->slopes[t] * d_angle;
@@ -154,13 +160,14 @@ QRL_INLINE qrl_vector torque_about(torque m, qrl_axis axis) {
 }
 
 /* Carries the torque at the step's end back through its rotations, each of which takes its part. */
-QRL_INLINE void credit_rotations(const workspace *w, const qrl_step *step, torque m, bool spread,
-                                 bool to_inputs) {
+QRL_INLINE void credit_rotations(const workspace *w, const qrl_segment *segment,
+                                 const qrl_step *step, torque m, bool spread) {
     const qrl_rotation *rotations = w->plan->rotations;
     const size_t first = step->first;
+    qrl_vector *d_angle = w->d_angles + (step->end - segment->first_rotation);
     for (size_t r = step->end - 1;; r--) {
         const qrl_rotation rotation = rotations[r];
-        credit_terms(w, &rotation, torque_about(m, rotation.axis), to_inputs);
+        *--d_angle = torque_about(m, rotation.axis);
         if (r == first) {
             return;
         }
@@ -181,14 +188,14 @@ QRL_INLINE void undo_layer(workspace *w, complex_vector **state, const qrl_segme
 }
 
 /* Carries the cotangent back through the segment, and credits each rotation on the way. */
-QRL_INLINE void undo_layers(workspace *w, const qrl_segment *segment, bool spread, bool to_inputs) {
+QRL_INLINE void undo_layers(workspace *w, const qrl_segment *segment, bool spread) {
     const qrl_step *steps = w->plan->steps;
-    for (size_t l = segment->end_layer; l-- > segment->first_layer;) {
+    for (size_t l = segment[1].first_layer; l-- > segment->first_layer;) {
         const qrl_layer layer = w->plan->layers[l];
         const complex_vector *state = has_checkpoint(w, l) ? checkpoint_of(w, l, spread) : w->state;
         for (size_t i = layer.first_unitary; i < layer.end_step; i++) {
             const torque m = torque_on(w->cotangent, state, &steps[i], spread);
-            credit_rotations(w, &steps[i], m, spread, to_inputs);
+            credit_rotations(w, segment, &steps[i], m, spread);
         }
         if (l > 0) {
             undo_layer(w, &w->cotangent, segment, layer, spread);

@@ -53,12 +53,14 @@ QRL_INLINE size_t vectors_for(size_t amplitudes, bool spread) {
 }
 
 /* Lane i becomes lane i ^ mask. */
+QRL_INLINE qrl_vector swap_real_lanes(qrl_vector v, unsigned mask) {
+#define PARTNER(i) v[((i) ^ mask) % QRL_LANES]
+    return (qrl_vector){EACH_LANE(PARTNER)};
+#undef PARTNER
+}
+
 QRL_INLINE complex_vector swap_lanes(complex_vector v, unsigned mask) {
-#define REAL(i) v.re[((i) ^ mask) % QRL_LANES]
-#define IMAGINARY(i) v.im[((i) ^ mask) % QRL_LANES]
-    return (complex_vector){{EACH_LANE(REAL)}, {EACH_LANE(IMAGINARY)}};
-#undef REAL
-#undef IMAGINARY
+    return (complex_vector){swap_real_lanes(v.re, mask), swap_real_lanes(v.im, mask)};
 }
 
 /* -1 in the lanes that have the bit, and 1 in the others. */
@@ -83,12 +85,11 @@ QRL_INLINE relay relay_add(relay sums, qrl_vector value) {
 }
 
 QRL_INLINE qrl_real sum_lanes(qrl_vector v) {
-    qrl_real halves[2] = {v[0], v[1]};
-#pragma GCC unroll 16
-    for (size_t lane = 2; lane < QRL_LANES; lane++) {
-        halves[lane % 2] += v[lane];
+#pragma GCC unroll 4
+    for (unsigned qubit = 0; qubit < LANE_QUBITS; qubit++) {
+        v += swap_real_lanes(v, 1U << qubit);
     }
-    return halves[0] + halves[1];
+    return v[0];
 }
 
 /* A column of the pack's rows, in an array of rows of `width`. Idle lanes get 0. */

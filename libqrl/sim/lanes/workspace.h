@@ -28,13 +28,12 @@ typedef struct {
     /* Set by bind. */
     const double *params;
     angle_table bound;      /* a number for each rotation: its angle with all inputs 0 */
-    qrl_real *slopes;       /* each term without its input */
+    qrl_real *slopes;       /* each of the plan's slopes, without its input */
     complex_vector *prefix; /* the spread state after the prefix */
 
     /* Set for each pack. */
     qrl_vector *inputs;
-    angle_table
-        varying; /* by slot, a vector for each of a segment's angles, or a number if spread */
+    angle_table varying;   /* by slot: a vector an angle, or a number if spread */
     quaternion *unitaries; /* for each of a segment's steps */
     complex_vector *state, *spare;
     qrl_vector *diagonal; /* for each vector of the state, its probabilities or their cotangents */
@@ -45,6 +44,7 @@ typedef struct {
     complex_vector *cotangent, *summed_cotangent;
     complex_vector *checkpoints;
     size_t first_checkpoint, end_checkpoint; /* the layers that have one */
+    qrl_vector *d_angles;                    /* for each of a segment's rotations */
     qrl_vector *d_outputs, *d_params, *d_inputs;
 
     void *forward_memory, *backward_memory;
@@ -77,10 +77,10 @@ static size_t state_room(const workspace *w) {
 static void lay_out_forward(workspace *w, arena *from) {
     const qrl_lanes_plan *plan = w->plan;
     take_angles(from, &w->bound, vectors_for(plan->rotation_count, true));
-    TAKE(from, w->slopes, plan->term_count);
+    TAKE(from, w->slopes, plan->slopes.count);
     TAKE(from, w->prefix, vectors_for(w->amplitudes, true));
     TAKE(from, w->inputs, plan->circuit->options.inputs);
-    take_angles(from, &w->varying, qrl_min(plan->varying_count, QRL_SEGMENT_ANGLES));
+    take_angles(from, &w->varying, qrl_min(plan->varying_count, QRL_SEGMENT_ROTATIONS));
     TAKE(from, w->unitaries, qrl_min(plan->step_count, QRL_SEGMENT_STEPS));
     TAKE(from, w->state, state_room(w));
     TAKE(from, w->spare, state_room(w));
@@ -94,6 +94,7 @@ static void lay_out_backward(workspace *w, arena *from) {
     TAKE(from, w->checkpoints, (w->end_checkpoint - w->first_checkpoint) * state_room(w));
     TAKE(from, w->cotangent, state_room(w));
     TAKE(from, w->summed_cotangent, state_room(w));
+    TAKE(from, w->d_angles, qrl_min(w->plan->rotation_count, QRL_SEGMENT_ROTATIONS));
     TAKE(from, w->d_outputs, qrl_circuit_outputs(circuit));
     TAKE(from, w->d_params, circuit->options.params);
     TAKE(from, w->d_inputs, circuit->options.inputs);
@@ -143,17 +144,19 @@ static void free_workspace(void *handle) {
 
 static void bind_angles(workspace *w) {
     const qrl_lanes_plan *plan = w->plan;
+    const double *params = w->params;
     qrl_real *angles = (qrl_real *)w->bound.angles;
     for (size_t r = 0; r < plan->rotation_count; r++) {
-        const qrl_rotation *rotation = &plan->rotations[r];
-        double angle = rotation->constant;
-        for (size_t t = rotation->first_term; t < rotation->end_term; t++) {
-            const qrl_term *term = &plan->terms[t];
-            const double value = term->coefficient * qrl_factor_at(w->params, term->param);
-            w->slopes[t] = (qrl_real)value;
-            angle += t < rotation->first_slope ? value : 0;
-        }
-        angles[r] = (qrl_real)angle;
+        angles[r] = (qrl_real)plan->rotations[r].constant;
+    }
+    for (size_t t = 0; t < plan->offsets.count; t++) {
+        const qrl_rotation_term *offset = &plan->offsets.items[t];
+        angles[offset->rotation] +=
+            (qrl_real)(offset->term.coefficient * params[offset->term.param]);
+    }
+    for (size_t t = 0; t < plan->slopes.count; t++) {
+        const qrl_term *slope = &plan->slopes.items[t].term;
+        w->slopes[t] = (qrl_real)(slope->coefficient * qrl_factor_at(params, slope->param));
     }
     half_sincos(w->bound.angles, vectors_for(plan->rotation_count, true), w->bound.sines,
                 w->bound.cosines);
@@ -162,14 +165,14 @@ static void bind_angles(workspace *w) {
 QRL_INLINE qrl_vector sum_slopes(const workspace *w, size_t first, size_t end) {
     relay sums = {0};
     for (size_t t = first; t < end; t++) {
-        sums = relay_add(sums, w->slopes[t] * w->inputs[w->plan->terms[t].input]);
+        sums = relay_add(sums, w->slopes[t] * w->inputs[w->plan->slopes.items[t].term.input]);
     }
     return sums.older + sums.newer;
 }
 
 /* Works out the segment's input-dependent angles for the pack whose inputs are loaded. */
 QRL_INLINE void vary_angles(const workspace *w, const qrl_segment *segment, bool spread) {
-    const size_t count = segment->end_varying - segment->first_varying;
+    const size_t count = segment[1].first_varying - segment->first_varying;
     if (count == 0) {
         return;
     }
@@ -181,8 +184,8 @@ QRL_INLINE void vary_angles(const workspace *w, const qrl_segment *segment, bool
     for (size_t slot = 0; slot < count; slot++) {
         const qrl_varying v = varying[slot];
         qrl_vector angle = offsets[v.rotation] + slopes[v.first_slope] * inputs[v.first_input];
-        if (__builtin_expect(v.first_slope + 1 < v.end_term, false)) {
-            angle += sum_slopes(w, v.first_slope + 1, v.end_term);
+        if (__builtin_expect(v.first_slope + 1 < v.end_slope, false)) {
+            angle += sum_slopes(w, v.first_slope + 1, v.end_slope);
         }
         if (spread) {
             ((qrl_real *)angles)[slot] = angle[0];
