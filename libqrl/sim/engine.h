@@ -35,7 +35,7 @@ enum {
     /* The widest register that the lanes engine takes when it is asked for. */
     QRL_LANES_MAX_QUBITS = 14,
     /* The widest that it gets by default; past it, the dense engine measures faster. */
-    QRL_LANES_CROSSOVER_QUBITS = 8,
+    QRL_LANES_CROSSOVER_QUBITS = 10,
     /* From this width on, threads share one state and not the batch, so memory stays flat. */
     QRL_DENSE_SHARED_STATE_QUBITS = 17,
 };
