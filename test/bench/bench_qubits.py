@@ -136,7 +136,7 @@ def show_threads() -> None:
     rows = []
     for ansatz, gradient in product(ANSATZES, (False, True)):
         job = harness.random_job(ANSATZES[ansatz](20), 1, gradient, budget=1.0)
-        one, two = (harness.time_libqrl(job, threads=threads) for threads in (1, 2))
+        one, two = (harness.time_libqrl(job, threads=n, new_params=False) for n in (1, 2))
         harness.check_agreement("two threads", one, two, tolerance=0)
         times = format_seconds(one.seconds), format_seconds(two.seconds)
         rows.append(
