@@ -361,7 +361,8 @@ typedef struct qrl_env_batch {
     const int32_t *actions;
     /** Written by reset and updated by step: `state_size` values an episode. */
     double *states;
-    /** Written by both: `observation_size` values an episode, in the environment's own units. */
+    /** Written by both: `observation_size` values an episode, in the environment's own units.
+     * Preset to 0. */
     double *observations;
     /** Written by step. */
     double *rewards;
@@ -556,7 +557,7 @@ typedef struct qrl_policy_options {
 typedef struct qrl_ansatz_options {
     /** Set by the initialiser. */
     uint32_t size;
-    /** Layers. Default 0: three on qubits, one on modes. */
+    /** Layers. Default 0: one on modes, and three on qubits, or fewer past 333 inputs. */
     uint32_t layers;
     /** Qubits or modes. Default 0: one an input while those are few, and enough for the actions. */
     uint32_t wires;
@@ -607,12 +608,14 @@ QRL_API qrl_status qrl_ansatz_options_init(qrl_ansatz_options *options, size_t s
 QRL_API qrl_status qrl_policy_create_for_env(const qrl_env *env, const qrl_ansatz_options *options,
                                              qrl_policy **policy);
 
-/** Makes standard photonic layers with the scale of `env` and a mode for each action, of which
- * there may be QRL_MAX_PHOTONIC_ACTIONS. `options` may be NULL. */
+/** Makes standard photonic layers with a mode for each action, of which there may be
+ * QRL_MAX_PHOTONIC_ACTIONS. Except on a bandit, the scale is that of `env` times the root of the
+ * number of inputs, so that the state fits the cutoff. `options` may be NULL. */
 QRL_API qrl_status qrl_policy_create_photonic(const qrl_env *env, const qrl_ansatz_options *options,
                                               qrl_policy **policy);
 
-/** Makes an independent copy, cheaply: the compiled circuit is shared. */
+/** Makes an independent copy, cheaply: the compiled circuit is shared. It samples the same actions
+ * as the original until qrl_policy_set_seed() parts them. */
 QRL_API qrl_status qrl_policy_clone(const qrl_policy *policy, qrl_policy **copy);
 
 /** Frees a handle. A trainer that uses the policy keeps it alive. */
@@ -761,7 +764,7 @@ enum qrl_optimizer {
     QRL_OPTIMIZER_ADAM = 0,
     /** The same with AMSGrad, as PyTorch defines it. */
     QRL_OPTIMIZER_AMSGRAD = 1,
-    /** A natural-gradient step inside a trust region; up to 8,192 parameters. */
+    /** A natural-gradient step inside a trust region; up to 10,000 parameters. */
     QRL_OPTIMIZER_NATURAL = 2
 };
 
@@ -785,7 +788,8 @@ typedef struct qrl_trainer_options {
     int32_t optimizer;
     /** A qrl_exploration. Default sample / sample / epsilon-greedy. */
     int32_t exploration;
-    /** Episodes in an update, 1 to 1,000,000. Default 3 / 10 / 1. */
+    /** Episodes in an update, up to 1,000,000. 0 means three, or more where episodes are so short
+     * that three would give too few steps. Default 0 / 10 / 1. */
     uint32_t batch_episodes;
     /** Updates between validations; 0 for none. Default 1 / 10 / 0; the first two are 20 on an
      * environment without a target, and 0 with no environment. */
@@ -805,10 +809,11 @@ typedef struct qrl_trainer_options {
     /** Training ends after this many training episodes, at least 1. Default 2,000 / 1,010 / 1,000.
      */
     uint64_t max_episodes;
-    /** Training ends at this many failed training episodes; 0 for no limit. Default 0. */
+    /** Training ends at this many failed training episodes; 0 for no limit. It needs an
+     * environment. Default 0. */
     uint64_t max_failures;
-    /** The mean validation return that counts as solved; infinity for none. Default: the
-     * environment's. */
+    /** The mean validation return that counts as solved; infinity for none. Without validation,
+     * nothing is solved. Default: the environment's. */
     double target_return;
     /** The size of a step, above 0: the KL divergence allowed by the natural optimiser, and Adam's
      * rate otherwise. Default 0.02 / 0.05 / 0.01. */
@@ -893,6 +898,9 @@ typedef struct qrl_progress {
     double mean_return;
     /** The mean return of the last validation; NaN before the first. */
     double validation_return;
+    /** The best validation return on the current start ranges, which is that of the policy that
+     * `keep_best` ends with; minus infinity before the first. */
+    double best_return;
     /** The regret summed over all training episodes. */
     double regret;
 } qrl_progress;
@@ -957,7 +965,8 @@ QRL_API qrl_status qrl_trainer_train(qrl_trainer *trainer, qrl_progress *progres
 /** Empties `episodes`. */
 QRL_API qrl_status qrl_episodes_init(qrl_episodes *episodes, size_t size);
 
-/** Makes one update from recorded episodes, and runs no environment. `progress` may be NULL. */
+/** Steps with recorded episodes in place of a collected batch. It never runs the training
+ * environment, so it validates only if there is a `validation_env`. `progress` may be NULL. */
 QRL_API qrl_status qrl_trainer_update(qrl_trainer *trainer, const qrl_episodes *episodes,
                                       qrl_progress *progress, size_t size);
 

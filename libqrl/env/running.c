@@ -51,6 +51,8 @@ static qrl_env_batch open_batch(qrl_running *running, size_t first) {
     for (size_t row = first; row < running->count; row++) {
         running->seeds[row] = qrl_random_bits(&running->streams[row]);
     }
+    memset(running->observations + first * table->observation_size, 0,
+           count * table->observation_size * sizeof *running->observations);
     memset(running->rewards + first, 0, count * sizeof *running->rewards);
     memset(running->regrets + first, 0, count * sizeof *running->regrets);
     memset(running->terminated + first, 0, count);

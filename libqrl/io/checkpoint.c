@@ -40,13 +40,19 @@ static const qrl_field progress_fields[] = {
     QRL_FIELD(qrl_progress, validation_failures, UINT64),
     QRL_FIELD(qrl_progress, mean_return, REAL),
     QRL_FIELD(qrl_progress, validation_return, REAL),
+    QRL_FIELD(qrl_progress, best_return, REAL),
     QRL_FIELD(qrl_progress, regret, REAL),
     {0},
 };
 
 static const qrl_field tally_fields[] = {
     QRL_FIELD(qrl_tally, validated, UINT32),
-    QRL_FIELD(qrl_tally, best_return, REAL),
+    {0},
+};
+
+/* A host that records its own episodes explores with the policy's stream. */
+static const qrl_field stream_fields[] = {
+    {"action_stream", offsetof(qrl_random, state), QRL_FIELD_UINT64, NULL},
     {0},
 };
 
@@ -89,6 +95,7 @@ static json_t *write_checkpoint(json_t *object, const void *source) {
     object = qrl_json_put(object, "model", qrl_model_format.write(json_object(), trainer->policy));
     object =
         qrl_json_put(object, "memory", qrl_json_reals(trainer->memory, trainer->memory_length));
+    object = qrl_json_put_fields(object, stream_fields, &trainer->policy->stream);
     object = qrl_json_put(object, "stages", write_stages(trainer));
     return qrl_json_put(
         object, "history",
@@ -147,6 +154,7 @@ static qrl_status read_state(const json_t *object, qrl_trainer *trainer) {
     QRL_TRY(qrl_json_get_fields(progress, tally_fields, tally));
     QRL_TRY(qrl_check_choice("solved", tally->progress.solved, 0, 1));
     QRL_TRY(read_finite(object, "memory", trainer->memory, trainer->memory_length));
+    QRL_TRY(qrl_json_get_fields(object, stream_fields, &trainer->policy->stream));
     QRL_TRY(read_stages(object, trainer));
     /* Sized by what the document holds, not by what it claims. */
     QRL_RESERVE(trainer->history, trainer->history_capacity,

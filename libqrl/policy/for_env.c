@@ -3,11 +3,15 @@
 #include "env/env.h"
 #include "policy/head.h"
 
+#include <math.h>
+
 enum {
     /* Up to this many inputs get a wire each. More share a few wires, to keep the state small. */
     MOST_OWN_QUBITS = 6,
     MOST_OWN_MODES = 5,
     SHARED_WIRES = 4,
+    /* Very many inputs get fewer layers, so that the natural optimiser can still take them. */
+    MOST_SCALING_PARAMS = 8000,
 };
 
 static const qrl_ansatz_options defaults = {.cutoff = 6, .max_leak = 0.05};
@@ -41,7 +45,9 @@ static qrl_status create_circuit(const qrl_env_options *env, const qrl_ansatz_op
     }
     shape.qubits = options->wires ? options->wires
                                   : default_wires(env, MOST_OWN_QUBITS, qubits_for(env->actions));
-    return qrl_circuit_create_regqpg(&shape, options->layers ? options->layers : 3, circuit);
+    const size_t affordable = MOST_SCALING_PARAMS / (2 * (size_t)SHARED_WIRES * shape.inputs);
+    const uint32_t layers = (uint32_t)qrl_min(qrl_max(affordable, 1), 3);
+    return qrl_circuit_create_regqpg(&shape, options->layers ? options->layers : layers, circuit);
 }
 
 static qrl_status create(const qrl_env *env, const qrl_ansatz_options *theirs, bool photonic,
@@ -61,6 +67,11 @@ static qrl_status create(const qrl_env *env, const qrl_ansatz_options *theirs, b
                                      .scale_length = env->table.observation_size};
     const qrl_status status = qrl_policy_create(circuit, &head, policy);
     qrl_circuit_free(circuit);
+    /* The cutoff suits inputs of length 1, as a bandit's one-hot contexts are. */
+    for (size_t i = 0; status == QRL_OK && photonic && !env->table.bandit && i < head.scale_length;
+         i++) {
+        (*policy)->scale[i] *= sqrt((double)head.scale_length);
+    }
     return status;
 }
 

@@ -6,10 +6,13 @@
 
 #include <math.h>
 
+static const double PEAK_FADING = 0.9;
+static const double USUAL_INPUT = 2; /* scaled inputs past this count for less */
+
 enum { MOST_INPUTS = 1024 };
 
-/* The memory holds this, then the critic. */
-enum { PEAK_DEVIATION, CRITIC };
+/* The memory holds these, then the critic. */
+enum { PEAK_DEVIATION, BEST_RETURN, CRITIC };
 
 static qrl_status measure_memory(const qrl_policy *policy, size_t *length) {
     QRL_TRY(qrl_check_count("the number of inputs under the advantage loss", policy->inputs, 0,
@@ -18,18 +21,31 @@ static qrl_status measure_memory(const qrl_policy *policy, size_t *length) {
     return QRL_OK;
 }
 
-static bool goes_on(const qrl_episodes *batch, size_t episode) {
-    return !qrl_was_terminated(batch, episode);
+/* No state is worth more than the batch's best reward for ever, or less than its worst. Without
+ * that limit, a critic that bootstraps from its own extrapolation diverges on an unstable plant. */
+static void limit_tails(const qrl_update *update, double *tails) {
+    const qrl_episodes *batch = update->batch;
+    const double horizon = 1 / fmax(1 - update->options->gamma, 1e-6);
+    double worst = 0;
+    double best = 0;
+    for (size_t t = 0; t < batch->steps; t++) {
+        worst = fmin(worst, batch->rewards[t]);
+        best = fmax(best, batch->rewards[t]);
+    }
+    for (size_t episode = 0; episode < batch->count; episode++) {
+        tails[episode] = fmax(horizon * worst, fmin(tails[episode], horizon * best));
+    }
 }
 
 /* The value of what follows each episode: the critic's after a time limit, and 0 after an end. */
-static qrl_status find_tails(const qrl_critic *critic, const qrl_episodes *batch, double *tails) {
+static qrl_status find_tails(const qrl_update *update, const qrl_critic *critic, double *tails) {
+    const qrl_episodes *batch = update->batch;
     const bool known = batch->final_observations || critic->policy->inputs == 0;
     if (known) {
         QRL_TRY(qrl_critic_values(critic, batch->count, batch->final_observations, tails));
     }
     for (size_t episode = 0; episode < batch->count; episode++) {
-        if (!goes_on(batch, episode)) {
+        if (qrl_was_terminated(batch, episode)) {
             tails[episode] = 0;
         } else if (!known) {
             return QRL_FAIL(QRL_ERROR_ARGUMENT,
@@ -37,13 +53,14 @@ static qrl_status find_tails(const qrl_critic *critic, const qrl_episodes *batch
                             episode);
         }
     }
+    limit_tails(update, tails);
     return QRL_OK;
 }
 
 static qrl_status fit_critic(const qrl_update *update, const qrl_critic *critic, double *tails,
                              double *returns) {
     const qrl_episodes *batch = update->batch;
-    QRL_TRY(find_tails(critic, batch, tails));
+    QRL_TRY(find_tails(update, critic, tails));
     for (size_t episode = 0, first = 0; episode < batch->count;
          first += batch->lengths[episode++]) {
         qrl_discounted_sums(batch->rewards + first, batch->lengths[episode], update->options->gamma,
@@ -57,7 +74,7 @@ static qrl_status estimate(const qrl_update *update, const qrl_critic *critic, d
     const qrl_episodes *batch = update->batch;
     const double gamma = update->options->gamma;
     QRL_TRY(fit_critic(update, critic, tails, advantages));
-    QRL_TRY(find_tails(critic, batch, tails));
+    QRL_TRY(find_tails(update, critic, tails));
     QRL_TRY(qrl_critic_values(critic, batch->steps, batch->observations, advantages));
     for (size_t episode = 0, first = 0; episode < batch->count;
          first += batch->lengths[episode++]) {
@@ -72,10 +89,26 @@ static qrl_status estimate(const qrl_update *update, const qrl_critic *critic, d
     return QRL_OK;
 }
 
+/* Runaway states have the largest advantages, and the least to teach a circuit whose angles wrap
+ * around. A positive weight on a state leaves its better action the better one. */
+static void discount_runaways(const qrl_update *update, double *advantages) {
+    const qrl_policy *policy = update->policy;
+    for (size_t t = 0; t < update->batch->steps; t++) {
+        double excess = 1;
+        for (size_t i = 0; i < policy->inputs; i++) {
+            const double input =
+                update->batch->observations[t * policy->inputs + i] / policy->scale[i];
+            excess = fmax(excess, fabs(input) / USUAL_INPUT);
+        }
+        advantages[t] /= excess * excess;
+    }
+}
+
 /* Returns the standard deviation, or 0 if the values differ by rounding alone. */
 static double standardise(double *values, size_t count) {
     double mean = 0;
-    for (size_t i = 0; i < count; i++) {
+    /* A lone value is its own mean, but the critic's baseline still gives it a sign. */
+    for (size_t i = 0; count > 1 && i < count; i++) {
         mean += values[i] / (double)count;
     }
     for (size_t i = 0; i < count; i++) {
@@ -89,6 +122,20 @@ static double standardise(double *values, size_t count) {
     return deviation;
 }
 
+/* Standardising blows mere noise up to full size, and a solved task then drifts. So the step
+ * shrinks as the advantages fall below their peak. While returns are short of their best, the peak
+ * fades, so that one freak batch cannot hold learning back for long. */
+static double judge_confidence(const qrl_episodes *batch, double deviation, double *memory) {
+    const double mean_return = qrl_mean_return(batch);
+    if (memory[PEAK_DEVIATION] == 0 || mean_return >= memory[BEST_RETURN]) {
+        memory[BEST_RETURN] = mean_return;
+    } else {
+        memory[PEAK_DEVIATION] *= PEAK_FADING;
+    }
+    memory[PEAK_DEVIATION] = fmax(memory[PEAK_DEVIATION], deviation);
+    return deviation > 0 ? deviation / memory[PEAK_DEVIATION] : 0;
+}
+
 static qrl_status apply(qrl_update *update, double *memory) {
     const size_t steps = update->batch->steps;
     const qrl_critic critic = qrl_critic_in(update->policy, memory + CRITIC);
@@ -96,11 +143,9 @@ static qrl_status apply(qrl_update *update, double *memory) {
     QRL_ALLOC(advantages, steps + update->batch->count);
     const qrl_status status = estimate(update, &critic, advantages + steps, advantages);
     if (status == QRL_OK) {
+        discount_runaways(update, advantages);
         const double deviation = standardise(advantages, steps);
-        /* Standardising blows mere noise up to full size, and a solved task then drifts. So the
-         * step shrinks as the advantages do. */
-        memory[PEAK_DEVIATION] = fmax(memory[PEAK_DEVIATION], deviation);
-        update->confidence = deviation > 0 ? deviation / memory[PEAK_DEVIATION] : 0;
+        update->confidence = judge_confidence(update->batch, deviation, memory);
         qrl_reinforce(update, advantages);
     }
     free(advantages);

@@ -8,6 +8,9 @@
 #include <math.h>
 #include <string.h>
 
+/* The size of a batch, when the options leave it open. */
+enum { FEWEST_EPISODES = 3, FEWEST_STEPS = 40, STEPS_PER_INPUT = 4 };
+
 static void copy_params(const qrl_trainer *trainer, double *target) {
     memcpy(target, trainer->policy->params, trainer->policy->param_count * sizeof *target);
 }
@@ -38,7 +41,7 @@ static qrl_status meet_target(qrl_trainer *trainer) {
     }
     progress->solved = progress->stages == trainer->stage_count;
     if (!progress->solved) {
-        trainer->tally.best_return = -INFINITY;
+        trainer->tally.progress.best_return = -INFINITY;
     }
     return QRL_OK;
 }
@@ -49,8 +52,8 @@ static qrl_status take_validation(qrl_trainer *trainer, qrl_evaluation result) {
     tally->progress.validation_failures += result.failures;
     tally->progress.validation_return = result.mean_return;
     tally->validated = 1;
-    if (result.mean_return >= tally->best_return) {
-        tally->best_return = result.mean_return;
+    if (result.mean_return >= tally->progress.best_return) {
+        tally->progress.best_return = result.mean_return;
         copy_params(trainer, qrl_trainer_best_params(trainer));
     }
     return result.mean_return >= trainer->options.target_return ? meet_target(trainer) : QRL_OK;
@@ -74,17 +77,13 @@ static qrl_status validate(qrl_trainer *trainer) {
 
 static void count_batch(qrl_trainer *trainer, const qrl_episodes *batch, double regret) {
     qrl_progress *progress = &trainer->tally.progress;
-    double total_reward = 0;
-    for (size_t t = 0; t < batch->steps; t++) {
-        total_reward += batch->rewards[t];
-    }
     for (size_t i = 0; trainer->env && i < batch->count; i++) {
         progress->failures +=
             qrl_env_failed(trainer->env, qrl_was_terminated(batch, i), qrl_was_truncated(batch, i));
     }
     progress->episodes += batch->count;
     progress->steps += batch->steps;
-    progress->mean_return = total_reward / batch->count;
+    progress->mean_return = qrl_mean_return(batch);
     progress->regret += regret;
 
     double *row = trainer->history + progress->updates++ * QRL_SERIES_COUNT;
@@ -125,11 +124,22 @@ static qrl_status learn_from_rollout(qrl_trainer *trainer, const qrl_rollout *ro
                  qrl_rollout_summary(rollout, trainer->env).mean_regret * batch.count);
 }
 
+static size_t choose_batch_episodes(const qrl_trainer *trainer) {
+    const qrl_progress *progress = &trainer->tally.progress;
+    if (trainer->options.batch_episodes > 0) {
+        return trainer->options.batch_episodes;
+    }
+    /* With few steps, the critic fits their noise and leaves no advantages to learn from. */
+    const size_t steps = qrl_max(FEWEST_STEPS, STEPS_PER_INPUT * (size_t)trainer->policy->inputs);
+    const size_t mean_length = progress->episodes ? progress->steps / progress->episodes : steps;
+    return qrl_max(FEWEST_EPISODES, steps / qrl_max(mean_length, 1));
+}
+
 static qrl_status collect_and_learn(qrl_trainer *trainer) {
     const qrl_trainer_options *options = &trainer->options;
     const uint64_t done = trainer->tally.progress.episodes;
     qrl_rollout_plan plan = plan_rollout(trainer, trainer->env, QRL_STREAM_TRAINING, done);
-    plan.episodes = options->batch_episodes;
+    plan.episodes = choose_batch_episodes(trainer);
     if (done < options->max_episodes) {
         plan.episodes = qrl_min(plan.episodes, options->max_episodes - done);
     }
@@ -148,37 +158,38 @@ static qrl_status collect_and_learn(qrl_trainer *trainer) {
 /* The budget has run out: the last parameters get their chance, and then the best take over. */
 static qrl_status settle_on_best(qrl_trainer *trainer) {
     QRL_TRY(validate(trainer));
-    if (trainer->tally.best_return > trainer->tally.progress.validation_return) {
+    if (trainer->tally.progress.best_return > trainer->tally.progress.validation_return) {
         qrl_policy_assign(trainer->policy, qrl_trainer_best_params(trainer));
     }
     return QRL_OK;
 }
 
-static qrl_status step(qrl_trainer *trainer) {
+/* A host that brings its own episodes has lent only `validation_env` to be run. */
+static qrl_status step(qrl_trainer *trainer, const qrl_episodes *recorded) {
     const qrl_trainer_options *options = &trainer->options;
     const qrl_tally *tally = &trainer->tally;
     const bool was_solved = tally->progress.solved;
     const bool was_finished = qrl_trainer_is_finished(trainer);
-    const bool validates = options->validate_every > 0;
+    const bool validates = options->validate_every > 0 && (!recorded || options->validation_env);
     if (validates && !tally->validated && tally->progress.updates % options->validate_every == 0) {
         QRL_TRY(validate(trainer));
         if (tally->progress.solved && !was_solved) {
             return QRL_OK;
         }
     }
-    QRL_TRY(collect_and_learn(trainer));
+    QRL_TRY(recorded ? learn(trainer, recorded, 0) : collect_and_learn(trainer));
     const bool ran_out = !was_finished && qrl_trainer_is_finished(trainer);
     return ran_out && validates && options->keep_best ? settle_on_best(trainer) : QRL_OK;
 }
 
-/* Steps, or learns from `recorded`, and on failure puts everything back. */
+/* Steps, and on failure puts everything back. */
 static qrl_status attempt(qrl_trainer *trainer, const qrl_episodes *recorded) {
     const qrl_tally tally = trainer->tally;
     const size_t bytes = trainer->memory_length * sizeof *trainer->memory;
     double *old_params = trainer->backup + trainer->memory_length;
     memcpy(trainer->backup, trainer->memory, bytes);
     copy_params(trainer, old_params);
-    const qrl_status status = recorded ? learn(trainer, recorded, 0) : step(trainer);
+    const qrl_status status = step(trainer, recorded);
     if (status != QRL_OK) {
         trainer->tally = tally;
         memcpy(trainer->memory, trainer->backup, bytes);

@@ -10,7 +10,7 @@
 
 static const double DAMPING = 0.01;
 
-enum { MOST_PARAMS = 8192, ROWS_AT_ONCE = 256 };
+enum { MOST_PARAMS = 10000, ROWS_AT_ONCE = 256 };
 
 typedef struct {
     size_t rows;

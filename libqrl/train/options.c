@@ -4,13 +4,13 @@
 #include "train/trainer.h"
 
 #include <math.h>
+#include <string.h>
 
 enum { MOST_EPISODES_AT_ONCE = 1000000, MOST_STAGES = 1024 };
 
 static const qrl_trainer_options algorithms[] = {
     [QRL_ALGORITHM_NATURAL] = {.loss = QRL_LOSS_ADVANTAGE,
                                .optimizer = QRL_OPTIMIZER_NATURAL,
-                               .batch_episodes = 3,
                                .validate_every = 1,
                                .validate_greedy = 1,
                                .keep_best = 1,
@@ -85,15 +85,22 @@ qrl_status qrl_trainer_options_set_curriculum(qrl_trainer_options *options,
     return QRL_OK;
 }
 
+qrl_status qrl_check_budget(const qrl_env *env, uint64_t max_episodes, uint64_t max_failures) {
+    if (!env && max_failures > 0) {
+        return QRL_FAIL(QRL_ERROR_ARGUMENT,
+                        "max_failures needs an environment, which says what a failure is");
+    }
+    return qrl_check_count("max_episodes", max_episodes, 1, UINT64_MAX);
+}
+
 static qrl_status check_schedule(const qrl_trainer_options *options) {
-    QRL_TRY(qrl_check_count("batch_episodes", options->batch_episodes, 1, MOST_EPISODES_AT_ONCE));
+    QRL_TRY(qrl_check_count("batch_episodes", options->batch_episodes, 0, MOST_EPISODES_AT_ONCE));
     QRL_TRY(qrl_check_count("validation_episodes", options->validation_episodes, 1,
                             MOST_EPISODES_AT_ONCE));
     QRL_TRY(qrl_check_choice("validate_greedy", options->validate_greedy, 0, 1));
     QRL_TRY(qrl_check_choice("keep_best", options->keep_best, 0, 1));
     QRL_TRY(qrl_check_count("threads", options->threads, 1, QRL_MAX_THREADS));
     QRL_TRY(qrl_check_choice("reserved", options->reserved, 0, 0));
-    QRL_TRY(qrl_check_count("max_episodes", options->max_episodes, 1, UINT64_MAX));
     return qrl_check_target(options->target_return);
 }
 
@@ -129,9 +136,17 @@ static qrl_status check_penalty(const qrl_policy *policy, const qrl_trainer_opti
     return QRL_OK;
 }
 
+static bool same_start_names(const qrl_env *first, const qrl_env *second) {
+    bool same = first->table.start_size == second->table.start_size;
+    for (size_t i = 0; same && i < first->table.start_size; i++) {
+        same = strcmp(first->start_names[i], second->start_names[i]) == 0;
+    }
+    return same;
+}
+
 static qrl_status check_curriculum(const qrl_env *env, const qrl_trainer_options *options) {
     const qrl_env *judge = options->validation_env ? options->validation_env : env;
-    if (!env || env->table.start_size == 0 || judge->table.start_size != env->table.start_size) {
+    if (!env || env->table.start_size == 0 || !same_start_names(env, judge)) {
         return QRL_FAIL(QRL_ERROR_ARGUMENT, "a curriculum needs an environment with start ranges, "
                                             "and the same ones for validation");
     }
@@ -176,6 +191,7 @@ qrl_status qrl_trainer_read_options(const qrl_policy *policy, const qrl_env *env
     const int32_t algorithm = options->algorithm;
     QRL_TRY(qrl_struct_read("options", theirs, options, sizeof *options));
     options->algorithm = algorithm;
+    QRL_TRY(qrl_check_budget(env, options->max_episodes, options->max_failures));
     QRL_TRY(check_schedule(options));
     QRL_TRY(check_rules(options));
     QRL_TRY(check_penalty(policy, options));

@@ -9,6 +9,8 @@
 
 /* Enough episodes at once to hide each call's overhead, and few enough to stay in the cache. */
 enum { MOST_RUNNING = 128 };
+/* An environment with few slots is still split finely enough for this many threads. */
+enum { FEWEST_SHARES = 16 };
 
 typedef struct {
     size_t episode;
@@ -193,7 +195,8 @@ static qrl_status run_team(team *all) {
     const qrl_env_options *env = &plan->env->table;
     const qrl_simulator *simulator = plan->policy->simulator;
     const bool divisible = env->thread_safe && !qrl_simulator_shares_state(simulator);
-    all->block = divisible ? qrl_min(MOST_RUNNING, qrl_simulator_grain(simulator)) : plan->episodes;
+    const size_t share = qrl_min(MOST_RUNNING, qrl_max(env->max_batch / FEWEST_SHARES, 1));
+    all->block = divisible ? qrl_min(share, qrl_simulator_grain(simulator)) : plan->episodes;
     const size_t capacity =
         qrl_min(qrl_min(all->block, plan->episodes), qrl_min(MOST_RUNNING, env->max_batch));
     const size_t blocks = (plan->episodes + all->block - 1) / all->block;

@@ -29,8 +29,8 @@ static qrl_status furnish(qrl_trainer *trainer) {
     trainer->memory_length = trainer->loss_length + trainer->optimizer_length + policy->param_count;
     QRL_ALLOC(trainer->memory, trainer->memory_length);
     QRL_ALLOC(trainer->backup, trainer->memory_length + policy->param_count);
-    trainer->tally = (qrl_tally){.progress = {.mean_return = NAN, .validation_return = NAN},
-                                 .best_return = -INFINITY};
+    trainer->tally = (qrl_tally){
+        .progress = {.mean_return = NAN, .validation_return = NAN, .best_return = -INFINITY}};
     return QRL_OK;
 }
 
@@ -82,7 +82,7 @@ bool qrl_trainer_is_finished(const qrl_trainer *trainer) {
 qrl_status qrl_trainer_set_budget(qrl_trainer *trainer, uint64_t max_episodes,
                                   uint64_t max_failures) {
     QRL_REQUIRE(trainer);
-    QRL_TRY(qrl_check_count("max_episodes", max_episodes, 1, UINT64_MAX));
+    QRL_TRY(qrl_check_budget(trainer->env, max_episodes, max_failures));
     trainer->options.max_episodes = max_episodes;
     trainer->options.max_failures = max_failures;
     return QRL_OK;

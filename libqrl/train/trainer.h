@@ -11,7 +11,6 @@ enum { QRL_SERIES_COUNT = QRL_SERIES_REGRET + 1 };
 typedef struct {
     qrl_progress progress; /* `size` and `finished` are filled in on the way out */
     int32_t validated;     /* whether a validation has run since the last update */
-    double best_return;    /* on the current range; -infinity before its first validation */
 } qrl_tally;
 
 typedef struct {
@@ -47,6 +46,8 @@ static inline double *qrl_trainer_best_params(const qrl_trainer *trainer) {
 qrl_status qrl_trainer_read_options(const qrl_policy *policy, const qrl_env *env,
                                     const qrl_trainer_options *theirs,
                                     qrl_trainer_options *options);
+
+qrl_status qrl_check_budget(const qrl_env *env, uint64_t max_episodes, uint64_t max_failures);
 
 /* Reads and checks the caller's episodes. */
 qrl_status qrl_read_episodes(const qrl_policy *policy, const qrl_episodes *theirs,

@@ -46,6 +46,14 @@ void qrl_reinforce(qrl_update *update, const double *weights);
 void qrl_discounted_sums(const double *values, size_t length, double discount, double tail,
                          double *sums);
 
+static inline double qrl_mean_return(const qrl_episodes *batch) {
+    double total = 0;
+    for (size_t t = 0; t < batch->steps; t++) {
+        total += batch->rewards[t];
+    }
+    return total / batch->count;
+}
+
 static inline bool qrl_was_truncated(const qrl_episodes *batch, size_t episode) {
     return batch->truncated && batch->truncated[episode];
 }

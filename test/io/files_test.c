@@ -1,6 +1,6 @@
-#include "policy/policy.h"
 #include "support/fixtures.h"
 #include "support/sketch.h"
+#include "train/trainer.h"
 
 #include <stdio.h>
 #include <stdlib.h>
@@ -145,6 +145,9 @@ static qrl_progress advance(qrl_trainer *trainer, int steps) {
     qrl_progress progress;
     for (int i = 0; i < steps; i++) {
         OK(qrl_trainer_step(trainer, &progress, sizeof progress));
+        /* The policy's own stream must resume too. */
+        int32_t action = 0;
+        OK(qrl_policy_act(trainer->policy, (double[4]){0}, trainer->policy->inputs, 0, &action));
     }
     return progress;
 }

@@ -119,6 +119,36 @@ Test(loop, counts_validation_apart_and_runs_none_when_it_is_off) {
     qrl_policy_free(policy);
 }
 
+Test(loop, recorded_episodes_are_validated_on_the_validation_env_alone) {
+    counter plant = {0};
+    counter model = {0};
+    qrl_env *env = counting_env(&plant, 1);
+    qrl_policy *policy = policy_for(env, 0);
+    qrl_trainer_options options = options_for(policy, env, QRL_ALGORITHM_NATURAL, 0);
+    const qrl_episodes episodes = {.size = sizeof episodes,
+                                   .count = 1,
+                                   .steps = 1,
+                                   .lengths = &(uint32_t){1},
+                                   .observations = &(double){0},
+                                   .observations_length = 1,
+                                   .actions = &(int32_t){0},
+                                   .rewards = &(double){1}};
+    for (int lent = 0; lent < 2; lent++) {
+        options.validation_env = lent ? counting_env(&model, 4) : NULL;
+        qrl_trainer *trainer = trainer_with(policy, env, &options);
+        qrl_progress progress;
+        OK(qrl_trainer_update(trainer, &episodes, &progress, sizeof progress));
+        CHECK(progress.failures == 1 && plant.started == 0 && model.started == 100 * lent);
+        qrl_trainer_free(trainer);
+    }
+    qrl_trainer *trainer = NULL;
+    options.max_failures = 1;
+    FAILS(qrl_trainer_create(policy, NULL, &options, &trainer), QRL_ERROR_ARGUMENT, "max_failures");
+    qrl_env_free(options.validation_env);
+    qrl_env_free(env);
+    qrl_policy_free(policy);
+}
+
 Test(loop, ends_with_the_best_validated_policy) {
     /* Steps so wild that the last policy is seldom the best, and validation with no randomness. */
     qrl_env *env = builtin_env("CartPole-v0");
@@ -142,6 +172,7 @@ Test(loop, ends_with_the_best_validated_policy) {
             best = fmax(best, validations[i]);
         }
         NEAR(evaluate_on(policy, env, 1, true).mean_return, best, 0);
+        NEAR(progress.best_return, best, 0);
         qrl_trainer_free(trainer);
         qrl_policy_free(policy);
     }

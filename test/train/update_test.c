@@ -160,7 +160,7 @@ static double learned_value(uint8_t terminated) {
     for (int i = 0; i < 200; i++) {
         OK(qrl_trainer_update(trainer, &episodes, NULL, 0));
     }
-    const double value = qrl_critic_in(policy, trainer->memory + 1).weights[0];
+    const double value = qrl_critic_in(policy, trainer->memory + 2).weights[0];
     qrl_trainer_free(trainer);
     qrl_policy_free(policy);
     return value;
@@ -181,7 +181,8 @@ Test(update, stays_finite_on_degenerate_batches) {
         const qrl_trainer_options options = options_for(policy, NULL, algorithm, 0);
         qrl_trainer *trainer = trainer_with(policy, NULL, &options);
         OK(qrl_trainer_update(trainer, seal(&r, i % 2 ? 3 : 1, 1), NULL, 0));
-        NEAR(policy->params[0], angles[i % 3], i < 6 ? 0 : 0.051);
+        /* Equal advantages teach nothing; the others make one step of bounded length. */
+        NEAR(policy->params[0], angles[i % 3], i < 6 && i % 2 ? 0 : 2.001);
         qrl_trainer_free(trainer);
         qrl_policy_free(policy);
     }

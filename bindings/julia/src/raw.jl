@@ -517,14 +517,16 @@ function qrl_policy_create_for_env(env, options, policy)
         policy::Ptr{Ptr{qrl_policy}})::qrl_status
 end
 
-# Makes standard photonic layers with the scale of `env` and a mode for each action, of which there
-# may be QRL_MAX_PHOTONIC_ACTIONS. `options` may be NULL.
+# Makes standard photonic layers with a mode for each action, of which there may be
+# QRL_MAX_PHOTONIC_ACTIONS. Except on a bandit, the scale is that of `env` times the root of the
+# number of inputs, so that the state fits the cutoff. `options` may be NULL.
 function qrl_policy_create_photonic(env, options, policy)
     @ccall library.qrl_policy_create_photonic(env::Ptr{qrl_env}, options::Ptr{qrl_ansatz_options},
         policy::Ptr{Ptr{qrl_policy}})::qrl_status
 end
 
-# Makes an independent copy, cheaply: the compiled circuit is shared.
+# Makes an independent copy, cheaply: the compiled circuit is shared. It samples the same actions as
+# the original until qrl_policy_set_seed() parts them.
 function qrl_policy_clone(policy, copy)
     @ccall library.qrl_policy_clone(policy::Ptr{qrl_policy}, copy::Ptr{Ptr{qrl_policy}})::qrl_status
 end
@@ -771,6 +773,7 @@ mutable struct qrl_progress <: Sized
     validation_failures::UInt64
     mean_return::Float64
     validation_return::Float64
+    best_return::Float64
     regret::Float64
     qrl_progress() = new()
 end
@@ -842,7 +845,8 @@ function qrl_episodes_init(episodes, size)
     @ccall library.qrl_episodes_init(episodes::Ptr{qrl_episodes}, size::Csize_t)::qrl_status
 end
 
-# Makes one update from recorded episodes, and runs no environment. `progress` may be NULL.
+# Steps with recorded episodes in place of a collected batch. It never runs the training
+# environment, so it validates only if there is a `validation_env`. `progress` may be NULL.
 function qrl_trainer_update(trainer, episodes, progress, size)
     @ccall library.qrl_trainer_update(trainer::Ptr{qrl_trainer}, episodes::Ptr{qrl_episodes},
         progress::Ptr{qrl_progress}, size::Csize_t)::qrl_status

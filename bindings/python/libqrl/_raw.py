@@ -370,12 +370,14 @@ qrl_ansatz_options_init = declare("qrl_ansatz_options_init", qrl_status,
 qrl_policy_create_for_env = declare("qrl_policy_create_for_env", qrl_status, c.POINTER(qrl_env),
     c.POINTER(qrl_ansatz_options), c.POINTER(c.POINTER(qrl_policy)))
 
-# Makes standard photonic layers with the scale of `env` and a mode for each action, of which there
-# may be QRL_MAX_PHOTONIC_ACTIONS. `options` may be NULL.
+# Makes standard photonic layers with a mode for each action, of which there may be
+# QRL_MAX_PHOTONIC_ACTIONS. Except on a bandit, the scale is that of `env` times the root of the
+# number of inputs, so that the state fits the cutoff. `options` may be NULL.
 qrl_policy_create_photonic = declare("qrl_policy_create_photonic", qrl_status, c.POINTER(qrl_env),
     c.POINTER(qrl_ansatz_options), c.POINTER(c.POINTER(qrl_policy)))
 
-# Makes an independent copy, cheaply: the compiled circuit is shared.
+# Makes an independent copy, cheaply: the compiled circuit is shared. It samples the same actions as
+# the original until qrl_policy_set_seed() parts them.
 qrl_policy_clone = declare("qrl_policy_clone", qrl_status, c.POINTER(qrl_policy),
     c.POINTER(c.POINTER(qrl_policy)))
 
@@ -533,7 +535,7 @@ class qrl_progress(Struct):
         ("stages", c.c_uint32), ("updates", c.c_uint64), ("episodes", c.c_uint64),
         ("failures", c.c_uint64), ("steps", c.c_uint64), ("validation_episodes", c.c_uint64),
         ("validation_failures", c.c_uint64), ("mean_return", c.c_double),
-        ("validation_return", c.c_double), ("regret", c.c_double))
+        ("validation_return", c.c_double), ("best_return", c.c_double), ("regret", c.c_double))
     _flags_ = {"solved", "finished"}
 
 # A column of the history, which has one row an update.
@@ -583,7 +585,8 @@ qrl_trainer_train = declare("qrl_trainer_train", qrl_status, c.POINTER(qrl_train
 # Empties `episodes`.
 qrl_episodes_init = declare("qrl_episodes_init", qrl_status, c.POINTER(qrl_episodes), c.c_size_t)
 
-# Makes one update from recorded episodes, and runs no environment. `progress` may be NULL.
+# Steps with recorded episodes in place of a collected batch. It never runs the training
+# environment, so it validates only if there is a `validation_env`. `progress` may be NULL.
 qrl_trainer_update = declare("qrl_trainer_update", qrl_status, c.POINTER(qrl_trainer),
     c.POINTER(qrl_episodes), c.POINTER(qrl_progress), c.c_size_t)
 

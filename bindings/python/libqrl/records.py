@@ -48,6 +48,7 @@ class Progress:
     validation_failures: int
     mean_return: float
     validation_return: float
+    best_return: float
     regret: float
     stages_passed: int
 
