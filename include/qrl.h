@@ -816,7 +816,7 @@ typedef struct qrl_trainer_options {
      * nothing is solved. Default: the environment's. */
     double target_return;
     /** The size of a step, above 0: the KL divergence allowed by the natural optimiser, and Adam's
-     * rate otherwise. Default 0.02 / 0.05 / 0.01. */
+     * rate otherwise. Default 0.02 / 0.05 / 0.01; the first is 0.005 for a photonic policy. */
     double learning_rate;
     /** The discount, 0 to 1. Default 0.99. */
     double gamma;

@@ -52,7 +52,11 @@ static qrl_status fill_defaults(const qrl_policy *policy, const qrl_env *env, in
     }
     options->gamma = 0.99;
     options->gae_lambda = 0.8;
-    options->lipschitz = qrl_circuit_is_photonic(policy->circuit) ? 0 : options->lipschitz;
+    if (qrl_circuit_is_photonic(policy->circuit)) {
+        options->lipschitz = 0;
+        /* A ratio of photon numbers bends quickly, so the natural step must stay shorter. */
+        options->learning_rate /= algorithm == QRL_ALGORITHM_NATURAL ? 4 : 1;
+    }
     options->epsilon = 0.08;
     options->optimism = 0.5;
     options->leak_penalty = 25;
