@@ -35,12 +35,12 @@ def integer(name: str, value: Any, ctype: Any = ctypes.c_uint32) -> int:
 
 def real(name: str, value: Any) -> float:
     """Gives `value` as a float."""
-    return float(array(name, value, ()))
+    return float(value if isinstance(value, float) else array(name, value, ()))
 
 
 def flag(name: str, value: Any) -> int:
     """Gives 1 or 0, and refuses a value such as "no" that is merely truthy."""
-    if value not in (True, False):
+    if getattr(value, "ndim", 0) or value not in (True, False):
         raise TypeError(f"{name} must be True or False, not {value!r}")
     return int(value)
 
@@ -62,6 +62,13 @@ def text(name: str, value: str) -> bytes:
 def texts(name: str, values: Sequence[str]) -> Any:
     """Gives a C array of C strings."""
     return (ctypes.c_char_p * len(values))(*(text(name, value) for value in values))
+
+
+def ranges(name: str, given: Mapping[str, Any]) -> dict[str, Floats]:
+    """Gives start ranges as (low, high) arrays by name."""
+    if not isinstance(given, Mapping):
+        raise TypeError(f"{name} must be a dict from names to (low, high), not {given!r}")
+    return {key: array(f"the range of {key}", pair, (2,)) for key, pair in given.items()}
 
 
 def path(value: FilePath) -> bytes:
@@ -108,7 +115,7 @@ def _cast(name: str, given: NDArray[Any], dtype: np.dtype[Any]) -> NDArray[Any]:
     whole = dtype.kind in "iu"
     accepted, description = _KINDS["i" if whole else dtype.kind]
     if given.size and given.dtype.kind not in accepted:
-        raise TypeError(f"{name} must hold {description}, not {given.dtype}")
+        raise TypeError(f"{name} must hold {description}, not {given.item(0)!r}")
     converted = given.astype(dtype, order="C")
     if whole and (wrapped := converted != given).any():
         raise ArgumentError(f"{name} holds {given[wrapped][0]}, which is out of range")

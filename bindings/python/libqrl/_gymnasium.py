@@ -1,7 +1,6 @@
 """Presents a Gymnasium environment as the functions and options that `Env.custom` takes."""
 
 import weakref
-from collections.abc import Callable
 from typing import Any
 
 import numpy as np
@@ -18,16 +17,19 @@ _LARGEST_BOUND = 1e6
 
 
 class Adapter:
-    """One instance of the environment, closed when the adapter goes."""
+    """One instance of the environment, closed when the adapter goes unless it is the caller's."""
 
-    def __init__(self, source: str | Callable[[], Any], max_steps: int | None) -> None:
+    def __init__(self, source: Any, max_steps: int | None) -> None:
         if isinstance(source, str):
             self._env = gymnasium.make(source, max_episode_steps=max_steps)
+        elif isinstance(source, gymnasium.Env):
+            self._env = source
         elif callable(source):
             self._env = source()
         else:
-            raise TypeError(f"from_gymnasium takes an id or a function that makes {source!r}")
-        weakref.finalize(self, self._env.close)
+            raise TypeError(f"source must be a Gymnasium id, environment or function, not {source!r}")
+        if self._env is not source:
+            weakref.finalize(self, self._env.close)
         observations, actions = self._env.observation_space, self._env.action_space
         if not isinstance(observations, gymnasium.spaces.Box) or len(observations.shape) != 1:
             raise UnsupportedError(
@@ -39,7 +41,7 @@ class Adapter:
         self._observations, self._actions = observations, actions
 
     def reset(self, seed: int) -> Any:
-        return self._env.reset(seed=seed)[0]
+        return self._env.reset(seed=seed)
 
     def step(self, action: int) -> Any:
         return self._env.step(int(self._actions.start) + action)[:4]

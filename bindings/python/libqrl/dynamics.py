@@ -1,7 +1,8 @@
 """Runs a user's reset and step functions on the batches that the C library hands over."""
 
 import ctypes
-from collections.abc import Callable, Sequence
+import math
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -62,9 +63,10 @@ class Batched:
         self._store(batch, source)
         for name in ("rewards", "regrets", "terminated", "truncated"):
             _write(name, getattr(batch, name), getattr(source, name), source.count)
+        _check_set("rewards", source.rewards)
 
     def _blank(self, source: Any) -> Batch:
-        """What must be set starts as NaN, so that the library refuses it if it is forgotten."""
+        """What must be set starts as NaN, so that it is refused if it is forgotten."""
         count = source.count
         return Batch(
             slots=convert.copy_array(source.slots, count),
@@ -83,13 +85,14 @@ class Batched:
         count, size = target.count, self.observation_size
         _write("states", batch.states, target.states, count, self.state_size)
         _write("observations", batch.observations, target.observations, count, size)
+        _check_set("observations", target.observations)
 
 
 @dataclass
 class Single:
     """Dynamics that run one episode at a time, and keep its state themselves."""
 
-    user_reset: Callable[..., ArrayLike]
+    user_reset: Callable[..., Any]
     user_step: Callable[[int], Sequence[Any]]
     observation_size: int
     start_names: Sequence[str]
@@ -98,22 +101,41 @@ class Single:
         batch = pointer.contents
         start = {name: batch.starts[i] for i, name in enumerate(self.start_names)}
         observation = self.user_reset(batch.seeds[0], **start)
+        match observation:
+            case (first, Mapping()):
+                observation = first
         _write("the observation from reset", observation, batch.observations, self.observation_size)
 
     def step(self, pointer: Any) -> None:
         batch = pointer.contents
         result = self.user_step(batch.actions[0])
-        if not isinstance(result, tuple | list) or len(result) not in (4, 5):
+        if not _is_step(result):
             raise CallbackError(
-                f"step returned {result!r}; expected (observation, reward, terminated, truncated)"
+                f"step returned {result!r}; expected (observation, reward, terminated, truncated),"
+                " and then at most a dict"
             )
         observation, reward, terminated, truncated, *info = result
         _write("the observation from step", observation, batch.observations, self.observation_size)
-        batch.rewards[0] = float(reward)
-        batch.terminated[0] = bool(terminated)
-        batch.truncated[0] = bool(truncated)
+        batch.rewards[0] = convert.real("the reward from step", reward)
+        batch.terminated[0] = convert.flag("terminated", terminated)
+        batch.truncated[0] = convert.flag("truncated", truncated)
         if info:
             batch.regrets[0] = info[0].get("regret", 0.0)
+
+
+def _is_step(result: Any) -> bool:
+    match result:
+        case (_, _, _, _) | (_, _, _, _, Mapping()):
+            return True
+    return False
+
+
+def _check_set(name: str, pointer: Any) -> None:
+    if math.isnan(pointer[0]):
+        raise CallbackError(
+            f"batch.{name} was not set, or holds NaN; fill in the batch, since what the function"
+            " returns is ignored"
+        )
 
 
 def _write(name: str, value: ArrayLike, pointer: Any, *shape: int) -> None:

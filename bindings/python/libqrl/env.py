@@ -75,7 +75,7 @@ class Env(Handle):
     @classmethod
     def custom(
         cls,
-        reset: Callable[..., ArrayLike],
+        reset: Callable[..., Any],
         step: Callable[[int], Sequence[Any]],
         *,
         observation_size: int,
@@ -92,15 +92,15 @@ class Env(Handle):
         """An environment that runs one episode at a time, as a real plant does.
 
         `reset(seed)` returns the first observation; it also gets each value of `start` by keyword.
-        `step(action)` returns (observation, reward, terminated, truncated), and may add a dict with
-        the "regret". Episodes are truncated at `max_steps`, and a mean of `target_return` counts as
-        solved. `scale` gives the observation's typical magnitudes. `bandit` promises episodes of
-        one step on a one-hot context, with rewards in [-1, 1].
+        `step(action)` returns (observation, reward, terminated, truncated). Either may add a dict,
+        as in Gymnasium, and step's may hold the "regret". Episodes are truncated at `max_steps`,
+        and a mean of `target_return` counts as solved. `scale` gives the observation's typical
+        magnitudes. `bandit` promises one-step episodes on a one-hot context, paying -1 to 1.
         """
         return _from_dynamics(
             Single(reset, step, observation_size, list(start or ())),
             scale,
-            dict(start or {}),
+            start or {},
             actions=actions,
             max_steps=max_steps,
             target_return=target_return,
@@ -134,7 +134,7 @@ class Env(Handle):
         return _from_dynamics(
             Batched(reset, step, observation_size, state_size, len(start or ())),
             scale,
-            dict(start or {}),
+            start or {},
             state_size=state_size,
             max_batch=max_batch,
             actions=actions,
@@ -146,9 +146,9 @@ class Env(Handle):
         )._finish(None, noise)
 
     @classmethod
-    def from_gymnasium(cls, source: str | Callable[[], Any], **options: Any) -> "Env":
-        """A Gymnasium environment with a flat Box observation and Discrete actions, from its id or
-        from a function that makes it. Each episode is seeded from the run's seed.
+    def from_gymnasium(cls, source: Any, **options: Any) -> "Env":
+        """A Gymnasium environment with a flat Box observation and Discrete actions: its id, the
+        environment itself, or a function that makes it. Each episode is seeded from the run's seed.
 
         The `options` of `custom` override what Gymnasium says: `name`, `max_steps` and
         `target_return` come from the spec, and `scale` from the Box's bounds where it has any.
@@ -157,7 +157,10 @@ class Env(Handle):
         from ._gymnasium import Adapter
 
         if "start" in options:
-            raise ArgumentError("a Gymnasium environment draws its own starts; leave out start")
+            raise ArgumentError(
+                "a Gymnasium environment draws its own starts; to set them, give Env.custom its"
+                " step and a reset that takes them"
+            )
         adapter = Adapter(source, options.get("max_steps"))
         env = cls.custom(adapter.reset, adapter.step, **(adapter.options() | options))
         return env._finish(partial(cls.from_gymnasium, source, **options))
@@ -236,8 +239,7 @@ class Env(Handle):
         return self._result(raw.qrl_env_info, raw.qrl_env_get_info)
 
     def _set_start(self, start: Start) -> None:
-        for name, bounds in start.items():
-            low, high = convert.array(f"the range of {name}", bounds, (2,))
+        for name, (low, high) in convert.ranges("start", start).items():
             self._call(raw.qrl_env_set_start, convert.text("a start's name", name), low, high)
 
     def _finish(
@@ -265,18 +267,20 @@ def _from_dynamics(
     if not (callable(dynamics.user_reset) and callable(dynamics.user_step)):
         raise TypeError("reset and step must be functions")
     size = convert.integer("observation_size", dynamics.observation_size)
+    dynamics.observation_size = size
+    ranges = convert.ranges("start", start)
     options = defaults(
         raw.qrl_env_options,
         observation_size=size,
         scale=convert.optional("scale", scale, (size,)),
         **changes,
     )
-    if start:
-        ranges = convert.array("start", list(start.values()), (len(start), 2))
-        convert.set_fields(options, start_size=len(start), start_ranges=ranges)
+    if ranges:
+        bounds = np.concatenate(list(ranges.values()))
+        convert.set_fields(options, start_size=len(ranges), start_ranges=bounds)
         options.start_names = convert.texts("a start's name", list(start))
     callbacks = EnvCallbacks(dynamics.reset, dynamics.step)
     callbacks.install(options)
     env = Env._new((), raw.qrl_env_create_custom, options)
     env._callbacks = callbacks
-    return env._finish(partial(_from_dynamics, dynamics, env.scale, start, **changes))
+    return env._finish(partial(_from_dynamics, dynamics, env.scale, dict(env.start), **changes))

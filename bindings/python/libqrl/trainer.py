@@ -4,7 +4,7 @@ import ctypes
 import math
 import os
 import sys
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Mapping
 from typing import Any, Literal
 
 import numpy as np
@@ -47,7 +47,7 @@ class Trainer(Handle):
         max_episodes: int | None = None,
         max_failures: int | None = None,
         target_return: float | Literal["auto"] | None = "auto",
-        curriculum: Sequence[Start] | None = None,
+        curriculum: Iterable[Start] | None = None,
         loss: Literal["paper", "advantage", "replay"] | None = None,
         optimizer: Literal["adam", "amsgrad", "natural"] | None = None,
         exploration: Literal["sample", "epsilon_greedy"] | None = None,
@@ -285,14 +285,19 @@ def _set_lipschitz(options: raw.qrl_trainer_options, lipschitz: ArrayLike, input
         convert.set_fields(options, lipschitz=float(weights.any()), lipschitz_weights=weights)
 
 
-def _curriculum_ranges(curriculum: Sequence[Start], env: Env | None) -> Floats:
+def _curriculum_ranges(curriculum: Iterable[Start], env: Env | None) -> Floats:
     own = dict(env.start) if env else {}
     if not own:
-        raise ArgumentError("a curriculum needs an environment with start ranges")
+        raise ArgumentError(
+            "a curriculum needs an environment with start ranges, as Env.custom's start gives"
+        )
+    ranges = []
     for stage in curriculum:
         if not isinstance(stage, Mapping):
             raise TypeError(f"curriculum must be a list of dicts of start ranges, not of {stage!r}")
         for name in stage:
             convert.choice("a start's name", name, dict.fromkeys(own, 0))
-    ranges = [list((own | dict(stage)).values()) for stage in curriculum]
-    return convert.array("curriculum", ranges, ("stages", len(own), 2))
+        ranges.append(list((own | convert.ranges("a stage", stage)).values()))
+    if not ranges:
+        raise ArgumentError("curriculum is empty; it needs at least one range")
+    return np.array(ranges)

@@ -1,5 +1,6 @@
 """Environments from Python: driving them, the user's own, and Gymnasium's."""
 
+import gc
 import traceback
 
 import gymnasium
@@ -96,19 +97,68 @@ def test_bandits_report_regret():
         (([1], np.inf, True, False), "reward"),
         (([1], 0, True), "terminated, truncated"),
         (None, "None"),
+        (([1], 0, True, False, 0.5), "dict"),
+        (([1], np.ones(1), True, False), r"reward from step has shape \(1,\)"),
+        (([1], None, True, False), "reward from step .* not None"),
+        (([1], 0, False, {"old": "Gym"}), "truncated must be True or False"),
+        (([1], 0, np.ones(2, bool), False), "terminated must be True or False"),
     ],
 )
 def test_a_bad_step_is_named(result, message):
-    env = qrl.Env.custom(lambda seed: [0], lambda action: result, observation_size=1, actions=2)
-    with pytest.raises(qrl.Error, match=message):
+    sizes = {"observation_size": np.int64(1), "actions": 2}
+    env = qrl.Env.custom(lambda seed: [0], lambda action: result, **sizes)
+    with pytest.raises((qrl.Error, TypeError), match=message):
         qrl.evaluate(qrl.Policy.for_env(env), env)
 
 
-def test_a_batched_step_that_sets_nothing_is_refused():
-    env = qrl.Env.batched(reset_walkers, lambda batch: None, state_size=1, **WALK)
+@pytest.mark.parametrize(
+    ("step", "name"),
+    [(lambda batch: batch.states, "observations"), (lambda b: b.observations.fill(0), "rewards")],
+)
+def test_what_a_batched_step_forgets_is_named(step, name):
+    env = qrl.Env.batched(reset_walkers, step, state_size=1, **WALK)
     env.reset()
-    with pytest.raises(qrl.CallbackError):
+    with pytest.raises(qrl.CallbackError, match=f"batch.{name} was not set"):
         env.step(0)
+
+
+@pytest.mark.parametrize(
+    ("start", "message"),
+    [([(0, 1)], "must be a (dict|list of dicts)"), ({"position": 1}, "the range of position")],
+)
+def test_bad_start_ranges_are_named(start, message):
+    env = qrl.Env.batched(reset_walkers, step_walkers, **WALK)
+    for attempt in (
+        lambda: setattr(env, "start", start),
+        lambda: qrl.Env.batched(reset_walkers, step_walkers, **WALK | {"start": start}),
+        lambda: qrl.Trainer(qrl.Policy.for_env(env), env, curriculum=[start]),
+    ):
+        with pytest.raises((qrl.ArgumentError, TypeError), match=message):
+            attempt()
+
+
+def test_gymnasiums_own_functions_follow_a_curriculum(policy):
+    pole, widths = gymnasium.make("CartPole-v1"), []
+
+    def reset(seed, width):
+        widths.append(width)
+        return pole.reset(seed=seed, options={"low": -width, "high": width})
+
+    env = qrl.Env.custom(reset, pole.step, observation_size=4, actions=2, start={"width": (0, 0)})
+    stages = ({"width": (width, width)} for width in (0.01, 0.02))
+    trainer = qrl.Trainer(policy, env, curriculum=stages, target_return=1, validation_episodes=1)
+    assert trainer.train().stages_passed == 2
+    assert set(widths) == {0.01, 0.02}
+
+
+def test_a_gymnasium_instance_is_used_and_left_open():
+    pole, closed = gymnasium.make("CartPole-v1"), []
+    pole.close = lambda: closed.append(True)
+    env = qrl.Env.from_gymnasium(pole)
+    assert_allclose(env.reset(), pole.unwrapped.state, rtol=1e-6)
+    del env
+    gc.collect()
+    assert not closed
 
 
 def test_a_policy_scores_the_same_on_gymnasium(trained):
