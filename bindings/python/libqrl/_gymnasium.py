@@ -27,7 +27,9 @@ class Adapter:
         elif callable(source):
             self._env = source()
         else:
-            raise TypeError(f"source must be a Gymnasium id, environment or function, not {source!r}")
+            raise TypeError(
+                f"source must be a Gymnasium id, environment or function, not {source!r}"
+            )
         if self._env is not source:
             weakref.finalize(self, self._env.close)
         observations, actions = self._env.observation_space, self._env.action_space

@@ -8,6 +8,7 @@ from typing import Any, Literal
 
 import numpy as np
 
+from ._convert import Floats
 from .analysis import AttractionMap, Estimate, RobustnessCurve, mean_interval
 from .errors import ArgumentError
 from .records import History
@@ -19,9 +20,11 @@ except ModuleNotFoundError as error:
     raise ImportError("libqrl.plot needs: pip install 'libqrl[plot]'") from error
 
 Runs = History | Iterable[History]
+Series = Literal["mean_returns", "validation_returns", "cumulative_failures", "cumulative_regret"]
 
 _SERIES = {
     "mean_returns": "Mean training return",
+    "validation_returns": "Mean validation return",
     "cumulative_failures": "Failed episodes",
     "cumulative_regret": "Regret",
 }
@@ -30,7 +33,7 @@ _SERIES = {
 def learning_curves(
     histories: Runs | Mapping[Any, Runs],
     *,
-    series: Literal["mean_returns", "cumulative_failures", "cumulative_regret"] = "mean_returns",
+    series: Series = "mean_returns",
     confidence: float = 0.95,
     ax: Axes | None = None,
 ) -> Axes:
@@ -45,11 +48,9 @@ def learning_curves(
     ax = ax or _new_axes()
     padded = False
     for label, runs in groups.items():
-        episodes = np.unique(np.concatenate([run.cumulative_episodes for run in runs]))
-        curves = [
-            np.interp(episodes, run.cumulative_episodes, getattr(run, series)) for run in runs
-        ]
-        estimate = mean_interval(curves, confidence)
+        curves = [_curve(run, series) for run in runs]
+        episodes = np.unique(np.concatenate([x for x, _ in curves]))
+        estimate = mean_interval([np.interp(episodes, *curve) for curve in curves], confidence)
         live = episodes <= np.median([run.episodes for run in runs])
         (line,) = ax.plot(episodes[live], estimate.mean[live], label=label)
         if not live.all():
@@ -65,8 +66,10 @@ def robustness_curve(
     curves: RobustnessCurve | Mapping[Any, RobustnessCurve], *, ax: Axes | None = None
 ) -> Axes:
     """Draws a result of `libqrl.robustness_curve` with its band, or a dict of labelled ones."""
+    labelled = _labelled(curves)
+    _check_kind(labelled.values(), RobustnessCurve)
     ax = ax or _new_axes()
-    for label, curve in _labelled(curves).items():
+    for label, curve in labelled.items():
         (line,) = ax.plot(curve.noises, curve.mean, marker="o", markersize=4, label=label)
         _band(ax, curve.noises, curve, line.get_color())
     return _finish(ax, "Observation noise (standard deviation, in units of scale)", "Mean return")
@@ -105,10 +108,31 @@ def _labelled(items: Any) -> dict[str | None, Any]:
 
 def _runs(runs: Runs) -> list[History]:
     """Leaves out runs that were solved before their first update, since those have no curve."""
-    drawable = [run for run in ([runs] if isinstance(runs, History) else runs) if run.updates]
+    given = list(runs) if isinstance(runs, Iterable) else [runs]
+    _check_kind(given, History)
+    drawable = [run for run in given if run.updates]
     if not drawable:
         raise ArgumentError("a learning curve needs a history with at least one update")
     return drawable
+
+
+def _check_kind(items: Iterable[Any], kind: type) -> None:
+    for item in items:
+        if not isinstance(item, kind):
+            raise TypeError(f"this plot draws a {kind.__name__}, not a {type(item).__name__}")
+
+
+def _curve(run: History, series: Series) -> tuple[Floats, Floats]:
+    """Gives a run's points as (training episodes, values)."""
+    episodes = run.cumulative_episodes.astype(float)
+    if series != "validation_returns":
+        return episodes, getattr(run, series)
+    # A validation comes before its update, and the one that solves the task has no update.
+    values = np.append(run.validation_returns, run.validation_return if run.solved else np.nan)
+    held = ~np.isnan(values)
+    if not held.any():
+        raise ArgumentError("a run has no validation_returns, because it never validated")
+    return np.append(0, episodes)[held], values[held]
 
 
 def _band(ax: Axes, x: Any, estimate: Estimate, color: Any) -> None:

@@ -99,3 +99,18 @@ def test_learning_curves_average_runs_of_unequal_length(policy, env, ax):
 def test_misuse_is_named(policy, env, misuse, message):
     with pytest.raises(qrl.ArgumentError, match=message):
         misuse(policy, env)
+
+
+def test_validation_is_drawn_where_it_happened():
+    env = qrl.Env("CartPole-v0")
+    history = qrl.Trainer(qrl.Policy.for_env(env), env, batch_episodes=3, validate_every=2).train()
+    (line,) = qrl.plot.learning_curves(history, series="validation_returns").lines
+    assert line.get_xdata().tolist() == list(range(0, history.episodes + 1, 6))
+    assert line.get_ydata().tolist() == [*history.validation_returns[::2], history.best_return]
+
+
+def test_plots_name_what_they_draw():
+    with pytest.raises(TypeError, match="a History, not a float"):
+        qrl.plot.learning_curves([1.0, 2.0])
+    with pytest.raises(TypeError, match="a RobustnessCurve, not a list"):
+        qrl.plot.robustness_curve([])
