@@ -53,11 +53,20 @@ PACKAGER := $(abspath $(BUILD))/packager
 $(PACKAGER)/ready: bindings/python/requirements-packaging.txt | $(AFTER_SETUP)
 	$(QUIET) $(MAKE_VENV)
 
+# The Debian packages of the libraries that auditwheel copies into the wheel.
+BUNDLED = $(shell ldd $(SHARED) | awk '/blas|lapack|tmglib|jansson|fortran|quadmath/ { print $$3 }' | \
+	xargs realpath | xargs dpkg-query --search | cut -d: -f1 | sort -u)
+LICENCES := $(abspath $(BUILD))/wheel/licences
+
 wheel: all $(PACKAGER)/ready ## Build the sdist, and a wheel that carries its own OpenBLAS, in dist/
 	rm -rf $(BUILD)/wheel dist/libqrl-*
+	mkdir -p $(LICENCES)
+	cp $(addprefix /usr/share/common-licenses/,Apache-2.0 GPL-3 LGPL-2.1) $(LICENCES)
+	for package in $(BUNDLED); do \
+		cp /usr/share/doc/$$package/copyright $(LICENCES)/$$package || exit 1; done
 	$(PACKAGER)/bin/hatchling build --target sdist --directory dist
-	MAKEFLAGS= LIBQRL_BUILD=$(BUILD) $(PACKAGER)/bin/hatchling build --target wheel \
-		--directory $(BUILD)/wheel
+	MAKEFLAGS= LIBQRL_BUILD=$(BUILD) LIBQRL_LICENCES=$(LICENCES) \
+		$(PACKAGER)/bin/hatchling build --target wheel --directory $(BUILD)/wheel
 	PATH="$(PACKAGER)/bin:$$PATH" auditwheel repair --wheel-dir dist $(BUILD)/wheel/*.whl
 
 check-packages: wheel ## Install from a clone, git, the sdist and the wheel, and train with each
