@@ -25,6 +25,7 @@ end
 
 "`values` as a dense array of one of the `sizes`, in which a symbol matches any length."
 function dense(T, name, values, sizes...)
+    values === nothing && throw(ArgumentError("$name must be an array, not nothing"))
     array = values isa AbstractArray ? values : collect(values)
     matches(wanted) =
         length(wanted) == ndims(array) &&
@@ -78,13 +79,19 @@ end
 get_fields(value::Raw.Sized) =
     (; (name => get_field(value, name) for name in plain_fields(value))...)
 
-"Sets options by name, and refuses a name that the struct lacks or that is among the `fixed`."
-function set_fields!(options::Raw.Sized, changes; fixed = ())
+"""
+Sets options by name, and refuses a name that the struct lacks or that is among the `fixed`. The
+refusal also lists the `others`, which the caller handles itself.
+"""
+function set_fields!(options::Raw.Sized, changes; fixed = (), others = ())
     @nospecialize
     legal = setdiff(plain_fields(options), fixed)
     for (name, value) in pairs(changes)
-        name in legal ||
-            throw(ArgumentError("unknown option $name; the options include $(join(legal, ", "))"))
+        if !(name in legal)
+            known = join(union(legal, others), ", ")
+            throw(ArgumentError("unknown option $name; the options are $known"))
+        end
+        name === :target_return && value === nothing && (value = Inf)
         meaning = get(Raw.meanings(options), name, nothing)
         T = fieldtype(typeof(options), name)
         number =

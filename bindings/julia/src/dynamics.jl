@@ -78,20 +78,31 @@ function install!(options::Raw.qrl_env_options, dynamics::Dynamics)
     options.user = pointer_from_objref(dynamics)
 end
 
+const STEP_FIELDS = (:observation, :reward, :terminated, :truncated, :regret)
+
+"What a user's step returned, by name. A named tuple's order does not matter."
+function named_outcome(outcome)
+    if outcome isa Union{Tuple,NamedTuple} && length(outcome) in 4:5
+        names = STEP_FIELDS[1:length(outcome)]
+        outcome isa Tuple && return NamedTuple{names}(outcome)
+        all(name -> haskey(outcome, name), names) && return outcome
+    end
+    expected = "(observation, reward, terminated, truncated)"
+    throw(ArgumentError("step returned $(repr(outcome)); expected $expected"))
+end
+
 "Presents functions of one episode as functions of a batch of one."
 function as_batched(reset, step, start_names)
     observe!(batch, values) =
         batch.observations .= floats("the observation", values, (length(batch.observations),))
     reset!(batch) = observe!(batch, reset(only(batch.seeds); zip(start_names, batch.starts)...))
     function step!(batch)
-        outcome = step(only(batch.actions))
-        if !(outcome isa Union{Tuple,NamedTuple} && length(outcome) in 4:5)
-            expected = "(observation, reward, terminated, truncated)"
-            throw(ArgumentError("step returned $(repr(outcome)); expected $expected"))
-        end
-        observation, batch.rewards[], batch.terminated[], batch.truncated[] = outcome
-        length(outcome) == 5 && (batch.regrets[] = outcome[5])
-        observe!(batch, observation)
+        outcome = named_outcome(step(only(batch.actions)))
+        batch.rewards[] = checked(Float64, "the reward", outcome.reward)
+        batch.regrets[] = checked(Float64, "the regret", get(outcome, :regret, 0))
+        batch.terminated[] = checked(Bool, "terminated", outcome.terminated)
+        batch.truncated[] = checked(Bool, "truncated", outcome.truncated)
+        observe!(batch, outcome.observation)
     end
     reset!, step!
 end

@@ -50,8 +50,8 @@ An environment that runs one episode at a time, as a real plant does.
 
 `reset(seed)` returns the first observation; it also gets each value of `start` by keyword.
 `step(action)` takes an action from 1, and returns `(observation, reward, terminated, truncated)`,
-optionally followed by the regret. The `options` are `max_steps`, `target_return`, `failure` and
-`bandit`, as in `qrl_env_options`.
+optionally followed by the `regret`; a named tuple may have any order. The `options` are
+`max_steps`, `target_return`, `failure` and `bandit`, as in `qrl_env_options`.
 """
 function Env(reset, step; start = (;), options...)
     get(options, :max_batch, 1) == 1 || throw(ArgumentError("max_batch is for batched_env"))
@@ -72,7 +72,8 @@ end
 function custom_env(reset!, step!, given::NamedTuple)
     @nospecialize
     changes = (; max_batch = 1024, Base.structdiff(given, NamedTuple{(:scale, :start, :name)})...)
-    options = defaults(Raw.qrl_env_options, changes; fixed = (:start_size, :thread_safe))
+    fixed, others = (:start_size, :thread_safe), (:scale, :start, :noise)
+    options = defaults(Raw.qrl_env_options, changes; fixed, others)
     size = Int(options.observation_size)
     start = named_ranges(get(given, :start, (;)))
     options.start_size = length(start)
@@ -91,10 +92,15 @@ function custom_env(reset!, step!, given::NamedTuple)
     end
 end
 
-"A named tuple or a dictionary of start ranges, as `name => [low, high]` pairs."
-named_ranges(start) = Pair{Symbol,Vector{Float64}}[
-    Symbol(name) => floats("the range of $name", bounds, (2,)) for (name, bounds) in pairs(start)
-]
+"A named tuple, a dictionary or a vector of pairs, as `name => [low, high]` pairs."
+function named_ranges(start)
+    given = start isa NamedTuple ? pairs(start) : start
+    all(entry -> entry isa Pair, given) || throw(ArgumentError(
+        "start ranges need names, as in (x = (0, 1),) with its last comma; got $(repr(start))"))
+    Pair{Symbol,Vector{Float64}}[
+        Symbol(name) => floats("the range of $name", bounds, (2,)) for (name, bounds) in given
+    ]
+end
 
 info(env::Env) = result(Raw.qrl_env_info, Raw.qrl_env_get_info, env)
 

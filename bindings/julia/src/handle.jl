@@ -133,12 +133,12 @@ function text(f, handle::Handle, arguments...)
 end
 
 "Options as their C initialiser fills them, but for the `changes`."
-function defaults(T, changes = (;); fixed = ())
+function defaults(T, changes = (;); names...)
     @nospecialize
     options = T()
     initialise = getfield(Raw, Symbol(nameof(T), :_init))
     call(() -> initialise(Ref(options), sizeof(T)), ())
-    set_fields!(options, changes; fixed)
+    set_fields!(options, changes; names...)
 end
 
 "Functions that give the properties of `handle` that are not simply fields of its `info`."
@@ -147,7 +147,10 @@ function getters end
 function Base.getproperty(handle::Handle, name::Symbol)
     getter = get(getters(handle), name, nothing)
     getter === nothing || return getter(handle)
-    name in propertynames(handle) ? get_field(info(handle), name) : getfield(handle, name)
+    name in propertynames(handle) && return get_field(info(handle), name)
+    hasfield(typeof(handle), name) && return getfield(handle, name)
+    known = join(propertynames(handle), ", ")
+    throw(ArgumentError("this $(nameof(typeof(handle))) has no property $name; it has $known"))
 end
 
 Base.propertynames(handle::Handle) = union(plain_fields(info(handle)), keys(getters(handle)))

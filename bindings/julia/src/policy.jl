@@ -23,7 +23,7 @@ end
 
 function Policy(circuit::Circuit; scale = nothing, params = nothing, outcome_map = nothing,
     changes...)
-    options = defaults(Raw.qrl_policy_options, changes)
+    options = defaults(Raw.qrl_policy_options, changes; others = (:scale, :params, :outcome_map))
     lower(actions) = Int32[from_zero(Int32, "an action", a, options.actions) for a in actions]
     arrays = (
         point!(options, :scale, maybe(s -> floats("scale", s, (circuit.inputs,)), scale)),
@@ -36,14 +36,14 @@ function Policy(circuit::Circuit; scale = nothing, params = nothing, outcome_map
     with_threads(policy, circuit.threads)
 end
 
-function ansatz(create, env::Env, wires, changes)
-    options = defaults(Raw.qrl_ansatz_options, changes; fixed = (:wires,))
+function ansatz(create, env::Env, (keyword, wires), changes)
+    options = defaults(Raw.qrl_ansatz_options, changes; fixed = (:wires,), others = (keyword,))
     wires === nothing || set_fields!(options, (; wires))
     open_policy(given -> create(env, Ref(options), given), (env,))
 end
 
 Policy(env::Env; qubits = nothing, changes...) =
-    ansatz(Raw.qrl_policy_create_for_env, env, qubits, changes)
+    ansatz(Raw.qrl_policy_create_for_env, env, :qubits => qubits, changes)
 
 """
     photonic_policy(env; layers, modes, cutoff, max_leak, head, seed)
@@ -51,7 +51,7 @@ Policy(env::Env; qubits = nothing, changes...) =
 Standard photonic layers, with the scale of `env` and a mode for each action.
 """
 photonic_policy(env::Env; modes = nothing, changes...) =
-    ansatz(Raw.qrl_policy_create_photonic, env, modes, changes)
+    ansatz(Raw.qrl_policy_create_photonic, env, :modes => modes, changes)
 
 info(policy::Policy) = result(Raw.qrl_policy_info, Raw.qrl_policy_get_info, policy)
 input_count(policy::Policy) = getfield(policy, :inputs)

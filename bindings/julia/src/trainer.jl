@@ -51,14 +51,15 @@ function change_options!(options, changes, inputs)
         point!(options, :lipschitz_weights, weights)
         changes[:lipschitz] = any(!iszero, weights)
     end
-    get(changes, :target_return, 0) === nothing && (changes[:target_return] = Inf)
-    set_fields!(options, changes)
+    set_fields!(options, changes; others = (:curriculum, :validation_env))
     weights
 end
 
 function curriculum_ranges(stages, env)
     own = env === nothing ? (;) : env.start
     isempty(own) && throw(ArgumentError("a curriculum needs an environment with start ranges"))
+    stages isa Union{NamedTuple,AbstractDict} &&
+        throw(ArgumentError("curriculum must be a vector of start ranges, even if there is one"))
     isempty(stages) && throw(ArgumentError("curriculum is empty; it needs at least one range"))
     ranges = Float64[]
     for stage in stages

@@ -59,6 +59,21 @@ end
     @test_throws r"the motor stalled.*broken_step"s run(broken_step)
     @test_throws "size (2,); expected (1,)" run(_ -> ([1, 2], 0, true, false))
     @test_throws "QRLError(:callback)" run(_ -> ([NaN], 0, true, false))
-    @test_throws "unknown option max_step" run(broken_step; max_step = 1)
+    @test_throws r"unknown option scal;.* scale" run(broken_step; scal = [1])
+    @test_throws "the reward must be a number" run(_ -> ([1], nothing, true, false))
+    @test_throws "the observation must be an array" run(_ -> (nothing, 0, true, false))
+    @test_throws "step returned" run(_ -> (state = [1], reward = 0, done = true, cut = false))
+    @test_throws "its last comma" run(broken_step; start = (0, 1))
+    cut = run(_ -> (reward = 2, observation = [1], truncated = true, terminated = false))
+    @test (cut.mean_return, cut.failures) == (2, 0)
     @test run(_ -> ([1], 0, true, false, 0.5); bandit = true, name = "own").mean_regret == 0.5
+end
+
+@testset "settings and their names" begin
+    sizes = (observation_size = 1, actions = 2)
+    env = Env(identity, identity; sizes..., start = ["x" => (0, 1)], target_return = nothing)
+    @test (env.start, env.target_return) == ((x = (0, 1),), nothing)
+    @test_throws r"no property max_step;.* max_steps" env.max_step
+    @test_throws r"unknown option qubit;.* qubits" Policy(env; qubit = 2)
+    @test_throws "must be a vector" Trainer(Policy(env), env; curriculum = (x = (0, 1),))
 end
