@@ -77,8 +77,10 @@ static qrl_status furnish(qrl_policy *policy, int32_t head, uint32_t actions, co
     for (size_t i = 0; i < policy->inputs; i++) {
         policy->scale[i] = scale ? scale[i] : 1;
     }
-    QRL_TRY(qrl_sensitivity_create(policy));
-    return qrl_policy_reserve_scratch(policy);
+    QRL_ALLOC(policy->action_scratch, actions);
+    QRL_RESERVE(policy->scratch, policy->scratch_capacity,
+                qrl_simulator_grain(policy->simulator) * (policy->inputs + policy->outputs));
+    return qrl_sensitivity_create(policy);
 }
 
 static qrl_status build(qrl_policy *policy, const qrl_circuit *circuit,

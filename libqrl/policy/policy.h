@@ -48,9 +48,6 @@ typedef struct {
 
 qrl_status qrl_policy_run(qrl_policy *policy, const qrl_policy_job *job);
 
-/* Makes the scratch that the real-time path needs. */
-qrl_status qrl_policy_reserve_scratch(qrl_policy *policy);
-
 /* Runs one observation, leaves its probabilities in `action_scratch`, and points at the circuit's
  * outputs, which last until the next run. */
 qrl_status qrl_policy_run_one(qrl_policy *policy, const double *observation,

@@ -17,11 +17,6 @@ static qrl_status reserve_rows(qrl_policy *policy, size_t rows, size_t width) {
     return QRL_OK;
 }
 
-qrl_status qrl_policy_reserve_scratch(qrl_policy *policy) {
-    QRL_ALLOC(policy->action_scratch, policy->actions);
-    return reserve_rows(policy, qrl_simulator_grain(policy->simulator), forward_width(policy));
-}
-
 static void divide_by_scale(const qrl_policy *policy, size_t count, const double *rows,
                             double *scaled) {
     const size_t width = policy->inputs;
