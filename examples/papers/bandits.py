@@ -23,7 +23,7 @@ OTHER_TABLES = {
 
 PAPER, DEFAULTS = "The paper's circuit and loss", "Defaults"
 PHOTONIC: dict[str, tuple[str, dict[str, Any]]] = {
-    PAPER: ("paper", {"loss": "paper", "epsilon": runs.EPSILON, "learning_rate": 0.02}),
+    PAPER: ("paper", {"loss": "paper", "epsilon": runs.EPSILON}),
     DEFAULTS: ("standard", {}),
     "Optimism 1.5, ε = 0.01": ("standard", {"optimism": 1.5, "epsilon": 0.01}),
 }

@@ -30,7 +30,7 @@ static const qrl_trainer_options algorithms[] = {
                               .batch_episodes = 1,
                               .validate_greedy = 1,
                               .max_episodes = 1000,
-                              .learning_rate = 0.01},
+                              .learning_rate = 0.02},
 };
 
 static qrl_status fill_defaults(const qrl_policy *policy, const qrl_env *env, int32_t algorithm,
@@ -57,8 +57,8 @@ static qrl_status fill_defaults(const qrl_policy *policy, const qrl_env *env, in
         /* A ratio of photon numbers bends quickly, so the natural step must stay shorter. */
         options->learning_rate /= algorithm == QRL_ALGORITHM_NATURAL ? 4 : 1;
     }
-    options->epsilon = 0.08;
-    options->optimism = 0.5;
+    options->epsilon = 0.1;
+    options->optimism = 1;
     options->leak_penalty = 25;
     return QRL_OK;
 }

@@ -32,10 +32,12 @@ static qrl_status find_context(const qrl_update *update, size_t step, size_t *co
     return qrl_check_real("a reward under the replay loss", update->batch->rewards[step], -1, 1);
 }
 
-/* The mean of the win rate's posterior from a uniform prior, plus some standard deviations. */
-static double win_rate(const double *record, double optimism) {
+/* The mean of the win rate's posterior from a uniform prior, plus some standard deviations.
+ * Cubing keeps the arms' order and widens their gaps, past the noise of the circuit's fit. */
+static double merit(const double *record, double optimism) {
     const double mean = (record[WINS] + 1) / (record[PULLS] + 2);
-    return mean + optimism * sqrt(mean * (1 - mean) / (record[PULLS] + 3));
+    const double rate = mean + optimism * sqrt(mean * (1 - mean) / (record[PULLS] + 3));
+    return rate * rate * rate;
 }
 
 static qrl_status apply(qrl_update *update, double *memory) {
@@ -51,7 +53,7 @@ static qrl_status apply(qrl_update *update, double *memory) {
         for (size_t arm = 0; arm < arms; arm++) {
             const size_t cell = step * arms + arm;
             update->d_probabilities[cell] =
-                -win_rate(records + arm * FIELDS, update->options->optimism) *
+                -merit(records + arm * FIELDS, update->options->optimism) *
                 qrl_log_slope(update->probabilities[cell]) / (double)batch->steps;
         }
     }
