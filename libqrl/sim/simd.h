@@ -21,8 +21,11 @@ typedef int64_t qrl_real_bits;
 #define QRL_LANES (QRL_VECTOR_BYTES / 8)
 #endif
 
-typedef qrl_real qrl_vector __attribute__((vector_size(QRL_VECTOR_BYTES), may_alias));
-typedef qrl_real_bits qrl_vector_bits __attribute__((vector_size(QRL_VECTOR_BYTES), may_alias));
+/* The explicit alignment lets the sanitizer hold the "wide" build to what AVX-512 demands. */
+#define QRL_VECTOR_OF                                                                              \
+    __attribute__((vector_size(QRL_VECTOR_BYTES), aligned(QRL_VECTOR_BYTES), may_alias))
+typedef qrl_real qrl_vector QRL_VECTOR_OF;
+typedef qrl_real_bits qrl_vector_bits QRL_VECTOR_OF;
 
 #define QRL_INLINE static inline __attribute__((always_inline))
 

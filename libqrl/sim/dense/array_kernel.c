@@ -51,7 +51,7 @@ static void multiply_outer(qrl_complex *tile, const qrl_complex *by_row,
     }
 }
 
-typedef uint64_t word_vector __attribute__((vector_size(QRL_VECTOR_BYTES), may_alias));
+typedef uint64_t word_vector QRL_VECTOR_OF;
 
 static void negate(qrl_complex *tile, const uint64_t *words, size_t count) {
     const size_t row = qrl_min(count, 1 << QRL_SIGN_WORD_BITS) / PAIRS;
