@@ -1,6 +1,7 @@
 #include "sim/simulator.h"
 
 #include "base/check.h"
+#include "base/interrupt.h"
 #include "base/memory.h"
 #include "base/parallel.h"
 #include "sim/engine.h"
@@ -232,6 +233,8 @@ static qrl_status run_task(void *context, size_t task, size_t worker_index) {
     const qrl_circuit *circuit = simulator->compiled->circuit;
     const size_t first = (tasks->first_task + task) * simulator->compiled->grain;
     qrl_job part = *tasks->job;
+    /* Real-time calls never get here, because they run one grain at a time. */
+    QRL_TRY(qrl_poll_interrupt());
     part.count = qrl_min(simulator->compiled->grain, part.count - first);
     ADVANCE(part.inputs, first * circuit->options.inputs);
     ADVANCE(part.d_inputs, first * circuit->options.inputs);

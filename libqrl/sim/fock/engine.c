@@ -1,6 +1,7 @@
 /* The Fock engine: photonic circuits in a truncated number basis, one sample at a time. */
 #include "sim/engine.h"
 
+#include "base/interrupt.h"
 #include "base/memory.h"
 #include "sim/fock/observe.h"
 #include "sim/fock/tape.h"
@@ -120,6 +121,7 @@ static qrl_status forward(void *context, const qrl_job *job) {
      * for that records single samples. */
     const bool record = job->count == 1;
     for (size_t sample = 0; sample < job->count; sample++) {
+        QRL_TRY(qrl_poll_interrupt());
         run_sample(self, job, sample, record);
     }
     return QRL_OK;
@@ -139,6 +141,7 @@ static qrl_status backward(void *context, const qrl_job *job) {
     clear(job->d_params, (job->per_sample ? job->count : 1) * options->params);
     clear(job->d_inputs, job->count * options->inputs);
     for (size_t sample = 0; sample < job->count; sample++) {
+        QRL_TRY(qrl_poll_interrupt());
         const double *d_outputs = job->d_outputs + sample * plan->circuit->observable_count;
         double *d_params = row_of(job->d_params, job->per_sample ? sample : 0, options->params);
         double *d_inputs = row_of(job->d_inputs, sample, options->inputs);
