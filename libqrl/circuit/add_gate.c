@@ -87,6 +87,7 @@ static qrl_status append(qrl_circuit *circuit, qrl_gate *gate, const qrl_angle *
     }
     qrl_circuit_drop_compiled(circuit);
     circuit->term_count = term_count;
+    circuit->matrix_gates += gate->matrix != NULL;
     circuit->gates[circuit->gate_count++] = *gate;
     return QRL_OK;
 }

@@ -97,6 +97,7 @@ qrl_status qrl_circuit_clone(const qrl_circuit *circuit, qrl_circuit **copy) {
     made->options = circuit->options;
     made->threads = circuit->threads;
     made->amplitudes = circuit->amplitudes;
+    made->matrix_gates = circuit->matrix_gates;
     const qrl_status status = copy_contents(made, circuit);
     if (status != QRL_OK) {
         qrl_circuit_free(made);
@@ -157,10 +158,7 @@ qrl_status qrl_circuit_set_groups(qrl_circuit *circuit, uint32_t groups,
 }
 
 bool qrl_circuit_has_matrices(const qrl_circuit *circuit) {
-    bool found = false;
-    for (size_t i = 0; i < circuit->gate_count; i++) {
-        found |= circuit->gates[i].matrix != NULL;
-    }
+    bool found = circuit->matrix_gates > 0;
     for (size_t i = 0; !circuit->groups && i < circuit->observable_count; i++) {
         found |= circuit->observables[i].matrix != NULL;
     }

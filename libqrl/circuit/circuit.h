@@ -48,6 +48,7 @@ struct qrl_circuit {
 
     qrl_gate *gates;
     size_t gate_count, gate_capacity;
+    size_t matrix_gates;
     qrl_term *terms;
     size_t term_count, term_capacity;
 

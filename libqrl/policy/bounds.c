@@ -92,7 +92,7 @@ static double state_error(const qrl_policy *policy, const double *observation) {
     const bool single = circuit->options.precision == QRL_PRECISION_FLOAT32;
     /* A user's matrix is unitary or Hermitian to 1e-10 an entry only. */
     return 4 * (single ? FLT_EPSILON : DBL_EPSILON) * roundings +
-           1e-8 * (double)sensitivity->matrix_gates;
+           1e-8 * (double)circuit->matrix_gates;
 }
 
 /* How large sum(rates * |change|) may grow before another action can overtake `best`. The error

@@ -57,9 +57,6 @@ qrl_status qrl_sensitivity_create(qrl_policy *policy) {
     QRL_ALLOC(made->slopes, policy->inputs);
     QRL_ALLOC(made->partners, policy->circuit->gate_count);
     find_partners(policy->circuit, made->partners);
-    for (size_t i = 0; i < policy->circuit->gate_count; i++) {
-        made->matrix_gates += policy->circuit->gates[i].matrix != NULL;
-    }
     return QRL_OK;
 }
 

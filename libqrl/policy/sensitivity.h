@@ -11,7 +11,6 @@ struct qrl_sensitivity {
      * which bounds their rounding errors. */
     double *magnitudes;
     double fixed_magnitude;
-    size_t matrix_gates;
 
     size_t *partners; /* for each gate, the one that shares its rate, or itself */
     double *slopes;   /* scratch, all 0 between uses */
