@@ -53,7 +53,7 @@ int main(void) {
     check(qrl_env_create("CartPole-v0", &env));
     qrl_trainer *trainer = create_trainer(env);
     qrl_progress progress = {0};
-    while (!progress.finished && progress.stages < STAGES / 2) {
+    while (!progress.finished && progress.stages_passed < STAGES / 2) {
         check(qrl_trainer_step(trainer, &progress, sizeof progress));
     }
     check(qrl_trainer_save(trainer, CHECKPOINT));
@@ -61,7 +61,7 @@ int main(void) {
 
     check(qrl_trainer_load(CHECKPOINT, env, NULL, &trainer));
     check(qrl_trainer_train(trainer, &progress, sizeof progress));
-    for (uint32_t index = 0; index < progress.stages; index++) {
+    for (uint32_t index = 0; index < progress.stages_passed; index++) {
         report(trainer, index);
     }
     qrl_trainer_free(trainer);

@@ -1,12 +1,12 @@
 /* libqrl: quantum reinforcement learning. This header is the whole public API.
  *
  * Errors. A call that can fail returns a qrl_status, and qrl_last_error() then names the cause. A
- * failed call changes no handle. It may have written to its output arrays.
+ * failed call changes no handle and gives out none. It may have written to its output arrays.
  *
  * Arguments. The handle comes first, then what the call reads, then what it writes. An array is
- * followed by its length in elements, which must be exact. A batch is row-major, one sample a row.
- * Complex numbers are (real, imaginary) pairs of doubles. Indices start at 0. A call copies what it
- * keeps, so its arguments may be freed when it returns.
+ * followed by its exact length in elements, unless its comment names a count that it shares. A
+ * batch is row-major, one sample a row. Complex numbers are (real, imaginary) pairs of doubles.
+ * Indices start at 0. A call copies what it keeps, so its arguments may be freed when it returns.
  *
  * Structs. Options and results begin with their size and only ever grow at the end. Fill options
  * with their initialiser, then change fields; pass sizeof for `size`. NULL options mean the
@@ -125,17 +125,18 @@ QRL_API void qrl_text_free(char *text);
 /** Returns non-zero to stop the running call. */
 typedef int32_t (*qrl_interrupt_fn)(void *user);
 
-/** Sets the calling thread's interrupt hook; NULL removes it. Evaluation and training call the hook
- * on this thread about every 50 ms, and fail with QRL_ERROR_INTERRUPTED when it asks to stop. */
+/** Sets the calling thread's interrupt hook; NULL removes it. Evaluation, training and other long
+ * runs that make no real-time promise call the hook on this thread about every 50 ms, and fail with
+ * QRL_ERROR_INTERRUPTED when it asks to stop. */
 QRL_API void qrl_set_interrupt(qrl_interrupt_fn hook, void *user);
 
 /* ---- Circuits ---- */
 
 /** The simulator that runs a circuit. */
 enum qrl_engine {
-    /** The library picks by fixed rules. Force another only for tests. */
+    /** The library picks by fixed rules: lanes up to 10 qubits without matrices. */
     QRL_ENGINE_AUTO = 0,
-    /** Small qubit circuits, one sample a SIMD lane. */
+    /** Up to 14 qubits without matrices, one sample a SIMD lane. */
     QRL_ENGINE_LANES = 1,
     /** Large qubit circuits and matrix gates, one state at a time. */
     QRL_ENGINE_DENSE = 2,
@@ -147,7 +148,8 @@ enum qrl_engine {
 enum qrl_precision {
     /** Double precision. */
     QRL_PRECISION_FLOAT64 = 0,
-    /** Single precision, good to about 1e-5. It selects the lanes engine. */
+    /** Single precision, on the lanes engine and within its limits. It is good to about 1e-5 over
+       some hundreds of gates; the error grows with depth. */
     QRL_PRECISION_FLOAT32 = 1
 };
 
@@ -253,8 +255,8 @@ QRL_API void qrl_circuit_free(qrl_circuit *circuit);
 QRL_API qrl_status qrl_circuit_get_info(const qrl_circuit *circuit, qrl_circuit_info *info,
                                         size_t size);
 
-/** Lets large batches and registers use up to `threads` threads, the caller's included. The default
- * is 1. A policy made from the circuit inherits it; files do not keep it. */
+/** Lets large batches and registers use up to `threads` threads, the caller's included: 1, the
+ * default, to QRL_MAX_THREADS. A policy made from the circuit inherits it; files do not keep it. */
 QRL_API qrl_status qrl_circuit_set_threads(qrl_circuit *circuit, uint32_t threads);
 
 /** Appends a gate by name. Controls come first in `wires`.
@@ -557,9 +559,11 @@ typedef struct qrl_policy_options {
 typedef struct qrl_ansatz_options {
     /** Set by the initialiser. */
     uint32_t size;
-    /** Layers. Default 0: one on modes, and three on qubits, or fewer past 333 inputs. */
+    /** Layers, as many as QRL_MAX_GATES and QRL_MAX_PARAMS allow. Default 0: one on modes, and
+     * three on qubits, or fewer past 333 inputs. */
     uint32_t layers;
-    /** Qubits or modes. Default 0: one an input while those are few, and enough for the actions. */
+    /** Qubits or modes, up to their limit. Default 0: one an input up to 6 qubits or 5 modes, else
+     * 4, and enough for the actions. */
     uint32_t wires;
     /** Photon numbers kept in a mode, 2 to QRL_MAX_CUTOFF. Default 6. */
     uint32_t cutoff;
@@ -639,7 +643,8 @@ QRL_API qrl_status qrl_policy_set_params(qrl_policy *policy, const double *param
 /** Restarts the stream from which qrl_policy_act() samples. */
 QRL_API qrl_status qrl_policy_set_seed(qrl_policy *policy, uint64_t seed);
 
-/** Lets large batches and registers use up to `threads` threads, the caller's included. */
+/** Lets large batches and registers use up to `threads` threads, as qrl_circuit_set_threads() does.
+ */
 QRL_API qrl_status qrl_policy_set_threads(qrl_policy *policy, uint32_t threads);
 
 /** Picks an action for an observation in the environment's own units: the most probable one if
@@ -728,7 +733,7 @@ typedef struct qrl_evaluation {
 QRL_API qrl_status qrl_evaluate_options_init(qrl_evaluate_options *options, size_t size);
 
 /** Runs episodes without learning. `options` may be NULL. `returns` and `lengths` get one element
- * an episode; each may be NULL, with length 0. */
+ * an episode; each may be NULL, with length 0, and so may `evaluation`. */
 QRL_API qrl_status qrl_evaluate(qrl_policy *policy, qrl_env *env,
                                 const qrl_evaluate_options *options, double *returns,
                                 size_t returns_length, uint32_t *lengths, size_t lengths_length,
@@ -754,7 +759,7 @@ enum qrl_loss {
     QRL_LOSS_PAPER = 0,
     /** The same with standardised advantages from a linear critic; up to 1,024 inputs. */
     QRL_LOSS_ADVANTAGE = 1,
-    /** For bandits: cross-entropy with each arm's win rate so far in the context. */
+    /** For bandits: cross-entropy with the cube of each arm's win rate so far in the context. */
     QRL_LOSS_REPLAY = 2
 };
 
@@ -816,7 +821,7 @@ typedef struct qrl_trainer_options {
      * nothing is solved. Default: the environment's. */
     double target_return;
     /** The size of a step, above 0: the KL divergence allowed by the natural optimiser, and Adam's
-     * rate otherwise. Default 0.02 / 0.05 / 0.01; the first is 0.005 for a photonic policy. */
+     * rate otherwise. Default 0.02 / 0.05 / 0.02; the first is 0.005 for a photonic policy. */
     double learning_rate;
     /** The discount, 0 to 1. Default 0.99. */
     double gamma;
@@ -825,9 +830,9 @@ typedef struct qrl_trainer_options {
     /** The weight of the Lipschitz penalty, at least 0. It must be 0 for a photonic policy, and is
      * by default; otherwise the default is 0.01 / 0.1 / 0. */
     double lipschitz;
-    /** The share of uniform actions in epsilon-greedy exploration, 0 to 1. Default 0.08. */
+    /** The share of uniform actions in epsilon-greedy exploration, 0 to 1. Default 0.1. */
     double epsilon;
-    /** Standard errors that the replay loss adds to each win rate, at least 0. Default 0.5. */
+    /** Standard errors that the replay loss adds to each win rate, at least 0. Default 1. */
     double optimism;
     /** The weight of a photonic state's lost norm in the loss, at least 0. Default 25. */
     double leak_penalty;
@@ -881,7 +886,7 @@ typedef struct qrl_progress {
     /** 1 once solved, or once `max_episodes` or `max_failures` is reached. */
     int32_t finished;
     /** Curriculum ranges passed. */
-    uint32_t stages;
+    uint32_t stages_passed;
     /** Updates made. */
     uint64_t updates;
     /** Training episodes. */

@@ -4,7 +4,8 @@
 #include <math.h>
 #include <string.h>
 
-enum { SMALLEST_STRUCT = 8, LARGEST_STRUCT = 4096 };
+/* The lower limit catches the size of a pointer given for that of its struct. */
+enum { SMALLEST_STRUCT = 12, LARGEST_STRUCT = 4096 };
 
 qrl_status qrl_check_count(const char *name, uint64_t value, uint64_t least, uint64_t limit) {
     if (value >= least && value <= limit) {

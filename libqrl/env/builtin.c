@@ -29,8 +29,9 @@ qrl_status qrl_env_create(const char *name, qrl_env **env) {
             return qrl_env_create_custom(&options, env);
         }
     }
-    return QRL_FAIL(QRL_ERROR_ARGUMENT,
-                    "unknown environment \"%.60s\"; the built-in ones are CartPole-v0, CartPole-v1 "
-                    "and Acrobot-v1",
-                    name);
+    qrl_set_message("unknown environment \"%.60s\"; the built-in ones are", name);
+    for (size_t i = 0; i < QRL_COUNT(builtins); i++) {
+        qrl_set_message("%s %s", qrl_last_error(), builtins[i].name);
+    }
+    return QRL_ERROR_ARGUMENT;
 }

@@ -74,7 +74,7 @@ static json_t *write_options(const qrl_trainer_options *options) {
 static json_t *write_stages(const qrl_trainer *trainer) {
     const size_t params = trainer->policy->param_count;
     json_t *stages = json_array();
-    for (size_t i = 0; i < trainer->tally.progress.stages; i++) {
+    for (size_t i = 0; i < trainer->tally.progress.stages_passed; i++) {
         json_t *stage = qrl_json_put_fields(json_object(), stage_fields, &trainer->stages[i]);
         stage = qrl_json_put(stage, "params",
                              qrl_json_reals(trainer->stage_params + i * params, params));
@@ -143,7 +143,7 @@ static qrl_status read_stages(const json_t *object, qrl_trainer *trainer) {
         QRL_RESERVE(trainer->stage_params, trainer->stage_params_capacity, (i + 1) * params);
         QRL_TRY(read_finite(stage, "params", trainer->stage_params + i * params, params));
     }
-    trainer->tally.progress.stages = (uint32_t)count;
+    trainer->tally.progress.stages_passed = (uint32_t)count;
     return QRL_OK;
 }
 

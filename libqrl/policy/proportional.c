@@ -25,10 +25,11 @@ static qrl_status adapt(qrl_circuit *circuit, const qrl_policy_options *options)
         return qrl_circuit_observe_wires(circuit, options->actions);
     }
     if (circuit->observable_count != options->actions) {
-        return QRL_FAIL(QRL_ERROR_ARGUMENT,
-                        "the proportional head needs an observable or a mode for each of %u "
-                        "actions, but the circuit has %zu observables and %u modes",
-                        options->actions, circuit->observable_count, circuit->options.modes);
+        return QRL_FAIL(
+            QRL_ERROR_ARGUMENT,
+            "the proportional head needs exactly %u observables, one an action, or none and at "
+            "least as many modes; the circuit has %zu observables and %u modes",
+            options->actions, circuit->observable_count, circuit->options.modes);
     }
     return QRL_OK;
 }

@@ -37,7 +37,7 @@ qrl_status qrl_evaluate(qrl_policy *policy, qrl_env *env, const qrl_evaluate_opt
     QRL_TRY(make_plan(policy, env, options, &plan));
     QRL_TRY(qrl_check_optional("returns", returns, returns_length, plan.episodes));
     QRL_TRY(qrl_check_optional("lengths", lengths, lengths_length, plan.episodes));
-    QRL_TRY(qrl_struct_check("evaluation", evaluation, size));
+    QRL_TRY(evaluation ? qrl_struct_check("evaluation", evaluation, size) : QRL_OK);
     qrl_rollout rollout = {0};
     qrl_status status = qrl_rollout_run(&plan, &rollout);
     if (status == QRL_OK) {
@@ -47,6 +47,8 @@ qrl_status qrl_evaluate(qrl_policy *policy, qrl_env *env, const qrl_evaluate_opt
         if (lengths) {
             memcpy(lengths, rollout.lengths, lengths_length * sizeof *lengths);
         }
+    }
+    if (status == QRL_OK && evaluation) {
         const qrl_evaluation summary = qrl_rollout_summary(&rollout, env);
         status = qrl_struct_write("evaluation", &summary, sizeof summary, evaluation, size);
     }

@@ -19,7 +19,8 @@ static qrl_rollout_plan plan_rollout(const qrl_trainer *trainer, qrl_env *env, q
                                      uint64_t first_key) {
     const double *ranges = env->start_ranges;
     if (trainer->curriculum) {
-        const size_t stage = qrl_min(trainer->tally.progress.stages, trainer->stage_count - 1);
+        const size_t stage =
+            qrl_min(trainer->tally.progress.stages_passed, trainer->stage_count - 1);
         ranges = trainer->curriculum + stage * 2 * env->table.start_size;
     }
     return (qrl_rollout_plan){.policy = trainer->policy,
@@ -31,15 +32,15 @@ static qrl_rollout_plan plan_rollout(const qrl_trainer *trainer, qrl_env *env, q
 /* Stores the policy at the curriculum's current range and moves on, or finds the task solved. */
 static qrl_status meet_target(qrl_trainer *trainer) {
     qrl_progress *progress = &trainer->tally.progress;
-    if (progress->stages < trainer->stage_count) {
+    if (progress->stages_passed < trainer->stage_count) {
         const size_t params = trainer->policy->param_count;
         QRL_RESERVE(trainer->stage_params, trainer->stage_params_capacity,
-                    (progress->stages + 1) * params);
-        copy_params(trainer, trainer->stage_params + progress->stages * params);
-        trainer->stages[progress->stages++] =
+                    (progress->stages_passed + 1) * params);
+        copy_params(trainer, trainer->stage_params + progress->stages_passed * params);
+        trainer->stages[progress->stages_passed++] =
             (qrl_passed_stage){progress->episodes, progress->failures};
     }
-    progress->solved = progress->stages == trainer->stage_count;
+    progress->solved = progress->stages_passed == trainer->stage_count;
     if (!progress->solved) {
         trainer->tally.progress.best_return = -INFINITY;
     }

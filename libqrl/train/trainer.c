@@ -116,9 +116,9 @@ qrl_status qrl_trainer_get_history(const qrl_trainer *trainer, int32_t series, d
 qrl_status qrl_trainer_get_stage(const qrl_trainer *trainer, uint32_t index, qrl_policy **policy,
                                  qrl_stage *stage, size_t size) {
     QRL_REQUIRE(trainer);
-    if (index >= trainer->tally.progress.stages) {
+    if (index >= trainer->tally.progress.stages_passed) {
         return QRL_FAIL(QRL_ERROR_ARGUMENT, "index is %u, but only %u ranges have been passed",
-                        index, trainer->tally.progress.stages);
+                        index, trainer->tally.progress.stages_passed);
     }
     const qrl_stage ours = {.index = index,
                             .episodes = trainer->stages[index].episodes,

@@ -110,19 +110,19 @@ static const struct {
     qrl_status (*use)(void *options);
     size_t required; /* the bytes up to the last field that has no default */
 } STRUCTS[] = {
-    {sizeof(qrl_circuit_options), init_circuit, use_circuit, 8},
+    {sizeof(qrl_circuit_options), init_circuit, use_circuit, 16},
     {sizeof(qrl_env_options), init_env, use_env, offsetof(qrl_env_options, destroy)},
-    {sizeof(qrl_policy_options), init_policy, use_policy, 8},
-    {sizeof(qrl_ansatz_options), init_ansatz, use_ansatz, 8},
-    {sizeof(qrl_evaluate_options), init_evaluate, use_evaluate, 8},
-    {sizeof(qrl_trainer_options), init_trainer, use_trainer, 8},
+    {sizeof(qrl_policy_options), init_policy, use_policy, 16},
+    {sizeof(qrl_ansatz_options), init_ansatz, use_ansatz, 16},
+    {sizeof(qrl_evaluate_options), init_evaluate, use_evaluate, 16},
+    {sizeof(qrl_trainer_options), init_trainer, use_trainer, 16},
     {sizeof(qrl_episodes), init_episodes, use_episodes, offsetof(qrl_episodes, terminated)},
-    {sizeof(qrl_circuit_info), circuit_info, NULL, 8},
-    {sizeof(qrl_env_info), env_info, NULL, 8},
-    {sizeof(qrl_policy_info), policy_info, NULL, 8},
-    {sizeof(qrl_evaluation), evaluation, NULL, 8},
-    {sizeof(qrl_trainer_options), trainer_options, NULL, 8},
-    {sizeof(qrl_progress), progress, NULL, 8},
+    {sizeof(qrl_circuit_info), circuit_info, NULL, 16},
+    {sizeof(qrl_env_info), env_info, NULL, 16},
+    {sizeof(qrl_policy_info), policy_info, NULL, 16},
+    {sizeof(qrl_evaluation), evaluation, NULL, 16},
+    {sizeof(qrl_trainer_options), trainer_options, NULL, 16},
+    {sizeof(qrl_progress), progress, NULL, 16},
 };
 
 /* A struct of `size` bytes, followed by junk that would be refused if it were read. */
@@ -166,7 +166,7 @@ Test(struct_size, longer_structs_work_only_with_a_zero_tail) {
 Test(struct_size, a_struct_that_was_never_initialised_is_refused) {
     for (size_t i = 0; i < QRL_COUNT(STRUCTS); i++) {
         void *zeros = calloc(1, STRUCTS[i].size);
-        FAILS(STRUCTS[i].use ? STRUCTS[i].use(zeros) : STRUCTS[i].write(zeros, 0),
+        FAILS(STRUCTS[i].use ? STRUCTS[i].use(zeros) : STRUCTS[i].write(zeros, sizeof zeros),
               QRL_ERROR_ARGUMENT, "size");
         free(zeros);
     }
@@ -174,7 +174,7 @@ Test(struct_size, a_struct_that_was_never_initialised_is_refused) {
 
 Test(struct_size, missing_options_take_their_defaults) {
     unsigned char *bytes = memset(malloc(sizeof(qrl_trainer_options)), JUNK, 16);
-    OK(qrl_trainer_options_init(policy, env, QRL_ALGORITHM_REGQPG, (void *)bytes, 8));
+    OK(qrl_trainer_options_init(policy, env, QRL_ALGORITHM_REGQPG, (void *)bytes, 12));
     qrl_trainer *made = NULL;
     OK(qrl_trainer_create(policy, env, (void *)bytes, &made));
     qrl_trainer_options options;

@@ -41,7 +41,7 @@ Test(compatibility, a_checkpoint_of_format_1_opens_and_goes_on) {
      */
     qrl_progress progress;
     OK(qrl_trainer_train(trainer, &progress, sizeof progress));
-    CHECK(progress.solved && progress.stages == 3 && progress.updates == 6);
+    CHECK(progress.solved && progress.stages_passed == 3 && progress.updates == 6);
     qrl_trainer_free(trainer);
     qrl_env_free(env);
 }

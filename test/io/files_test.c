@@ -165,7 +165,8 @@ static void check_resume(qrl_env *env, int32_t algorithm) {
     qrl_trainer *resumed = NULL;
     OK(qrl_trainer_load(path, env, NULL, &resumed));
     const qrl_progress midway = advance(resumed, 1);
-    CHECK(algorithm == QRL_ALGORITHM_BANDIT || (midway.stages > 0 && midway.stages < 4));
+    CHECK(algorithm == QRL_ALGORITHM_BANDIT ||
+          (midway.stages_passed > 0 && midway.stages_passed < 4));
     advance(resumed, 9);
     qrl_trainer *whole = start_training(env, algorithm);
     advance(whole, 20);

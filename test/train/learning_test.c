@@ -80,17 +80,17 @@ Test(learning, each_stage_keeps_the_policy_that_passed_it) {
         double params[56];
         OK(qrl_policy_get_params(policy, params, 56));
         OK(qrl_trainer_step(trainer, &after, sizeof after));
-        CHECK((after.stages > before.stages) == (after.validation_return >= 195));
-        if (after.stages > before.stages) {
+        CHECK((after.stages_passed > before.stages_passed) == (after.validation_return >= 195));
+        if (after.stages_passed > before.stages_passed) {
             qrl_policy *kept = NULL;
             qrl_stage stage;
-            OK(qrl_trainer_get_stage(trainer, before.stages, &kept, &stage, sizeof stage));
+            OK(qrl_trainer_get_stage(trainer, before.stages_passed, &kept, &stage, sizeof stage));
             ALL_NEAR(kept->params, params, 56, 0);
             CHECK(stage.failures == before.failures && stage.episodes == before.episodes);
             qrl_policy_free(kept);
         }
     }
-    CHECK(before.stages == 4);
+    CHECK(before.stages_passed == 4);
     qrl_trainer_free(trainer);
     qrl_policy_free(policy);
     qrl_env_free(env);

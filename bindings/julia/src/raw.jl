@@ -80,8 +80,9 @@ end
 # Returns non-zero to stop the running call.
 const qrl_interrupt_fn = Ptr{Cvoid}
 
-# Sets the calling thread's interrupt hook; NULL removes it. Evaluation and training call the hook
-# on this thread about every 50 ms, and fail with QRL_ERROR_INTERRUPTED when it asks to stop.
+# Sets the calling thread's interrupt hook; NULL removes it. Evaluation, training and other long
+# runs that make no real-time promise call the hook on this thread about every 50 ms, and fail with
+# QRL_ERROR_INTERRUPTED when it asks to stop.
 function qrl_set_interrupt(hook, user)
     @ccall library.qrl_set_interrupt(hook::qrl_interrupt_fn, user::Ptr{Cvoid})::Cvoid
 end
@@ -195,8 +196,8 @@ function qrl_circuit_get_info(circuit, info, size)
         size::Csize_t)::qrl_status
 end
 
-# Lets large batches and registers use up to `threads` threads, the caller's included. The default
-# is 1. A policy made from the circuit inherits it; files do not keep it.
+# Lets large batches and registers use up to `threads` threads, the caller's included: 1, the
+# default, to QRL_MAX_THREADS. A policy made from the circuit inherits it; files do not keep it.
 function qrl_circuit_set_threads(circuit, threads)
     @ccall library.qrl_circuit_set_threads(circuit::Ptr{qrl_circuit}, threads::UInt32)::qrl_status
 end
@@ -565,7 +566,7 @@ function qrl_policy_set_seed(policy, seed)
     @ccall library.qrl_policy_set_seed(policy::Ptr{qrl_policy}, seed::UInt64)::qrl_status
 end
 
-# Lets large batches and registers use up to `threads` threads, the caller's included.
+# Lets large batches and registers use up to `threads` threads, as qrl_circuit_set_threads() does.
 function qrl_policy_set_threads(policy, threads)
     @ccall library.qrl_policy_set_threads(policy::Ptr{qrl_policy}, threads::UInt32)::qrl_status
 end
@@ -673,7 +674,7 @@ function qrl_evaluate_options_init(options, size)
 end
 
 # Runs episodes without learning. `options` may be NULL. `returns` and `lengths` get one element an
-# episode; each may be NULL, with length 0.
+# episode; each may be NULL, with length 0, and so may `evaluation`.
 function qrl_evaluate(policy, env, options, returns, returns_length, lengths, lengths_length,
     evaluation, size)
     @ccall library.qrl_evaluate(policy::Ptr{qrl_policy}, env::Ptr{qrl_env},
@@ -764,7 +765,7 @@ mutable struct qrl_progress <: Sized
     size::UInt32
     solved::Int32
     finished::Int32
-    stages::UInt32
+    stages_passed::UInt32
     updates::UInt64
     episodes::UInt64
     failures::UInt64

@@ -134,7 +134,7 @@ function history(trainer::Trainer)
         cumulative_episodes = Int.(series.episodes),
         cumulative_failures = Int.(series.failures),
         cumulative_regret = series.regret,
-        stages = [stage(trainer, index) for index in 1:progress.stages],
+        stages = [stage(trainer, index) for index in 1:progress.stages_passed],
     )
 end
 

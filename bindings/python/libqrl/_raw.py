@@ -85,8 +85,9 @@ qrl_text_free = declare("qrl_text_free", None, c.c_char_p)
 # Returns non-zero to stop the running call.
 qrl_interrupt_fn = c.CFUNCTYPE(c.c_int32, c.c_void_p)
 
-# Sets the calling thread's interrupt hook; NULL removes it. Evaluation and training call the hook
-# on this thread about every 50 ms, and fail with QRL_ERROR_INTERRUPTED when it asks to stop.
+# Sets the calling thread's interrupt hook; NULL removes it. Evaluation, training and other long
+# runs that make no real-time promise call the hook on this thread about every 50 ms, and fail with
+# QRL_ERROR_INTERRUPTED when it asks to stop.
 qrl_set_interrupt = declare("qrl_set_interrupt", None, qrl_interrupt_fn, c.c_void_p)
 
 # The simulator that runs a circuit.
@@ -161,8 +162,8 @@ qrl_circuit_free = declare("qrl_circuit_free", None, c.POINTER(qrl_circuit))
 qrl_circuit_get_info = declare("qrl_circuit_get_info", qrl_status, c.POINTER(qrl_circuit),
     c.POINTER(qrl_circuit_info), c.c_size_t)
 
-# Lets large batches and registers use up to `threads` threads, the caller's included. The default
-# is 1. A policy made from the circuit inherits it; files do not keep it.
+# Lets large batches and registers use up to `threads` threads, the caller's included: 1, the
+# default, to QRL_MAX_THREADS. A policy made from the circuit inherits it; files do not keep it.
 qrl_circuit_set_threads = declare("qrl_circuit_set_threads", qrl_status, c.POINTER(qrl_circuit),
     c.c_uint32)
 
@@ -403,7 +404,7 @@ qrl_policy_set_params = declare("qrl_policy_set_params", qrl_status, c.POINTER(q
 # Restarts the stream from which qrl_policy_act() samples.
 qrl_policy_set_seed = declare("qrl_policy_set_seed", qrl_status, c.POINTER(qrl_policy), c.c_uint64)
 
-# Lets large batches and registers use up to `threads` threads, the caller's included.
+# Lets large batches and registers use up to `threads` threads, as qrl_circuit_set_threads() does.
 qrl_policy_set_threads = declare("qrl_policy_set_threads", qrl_status, c.POINTER(qrl_policy),
     c.c_uint32)
 
@@ -474,7 +475,7 @@ qrl_evaluate_options_init = declare("qrl_evaluate_options_init", qrl_status,
     c.POINTER(qrl_evaluate_options), c.c_size_t)
 
 # Runs episodes without learning. `options` may be NULL. `returns` and `lengths` get one element an
-# episode; each may be NULL, with length 0.
+# episode; each may be NULL, with length 0, and so may `evaluation`.
 qrl_evaluate = declare("qrl_evaluate", qrl_status, c.POINTER(qrl_policy), c.POINTER(qrl_env),
     c.POINTER(qrl_evaluate_options), c.c_void_p, c.c_size_t, c.c_void_p, c.c_size_t,
     c.POINTER(qrl_evaluation), c.c_size_t)
@@ -532,7 +533,7 @@ class qrl_episodes(Struct):
 # Where training stands.
 class qrl_progress(Struct):
     _fields_ = (("size", c.c_uint32), ("solved", c.c_int32), ("finished", c.c_int32),
-        ("stages", c.c_uint32), ("updates", c.c_uint64), ("episodes", c.c_uint64),
+        ("stages_passed", c.c_uint32), ("updates", c.c_uint64), ("episodes", c.c_uint64),
         ("failures", c.c_uint64), ("steps", c.c_uint64), ("validation_episodes", c.c_uint64),
         ("validation_failures", c.c_uint64), ("mean_return", c.c_double),
         ("validation_return", c.c_double), ("best_return", c.c_double), ("regret", c.c_double))

@@ -78,12 +78,6 @@ class History(Progress):
     stages: list[Stage] = field(repr=False)
 
 
-def progress_fields(progress: raw.qrl_progress) -> dict[str, Any]:
-    fields = convert.get_fields(progress)
-    fields["stages_passed"] = fields.pop("stages")
-    return fields
-
-
 def c_episodes(episodes: Iterable[Episode | Mapping[str, Any]], size: int) -> raw.qrl_episodes:
     """Lays episodes end to end. `size` is the length of an observation."""
     if isinstance(episodes, Episode | Mapping):

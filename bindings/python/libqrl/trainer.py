@@ -17,7 +17,7 @@ from ._handle import Handle, call, pointer_of
 from .env import Env, Start
 from .errors import ArgumentError
 from .policy import Policy
-from .records import Episode, History, Progress, Stage, c_episodes, progress_fields
+from .records import Episode, History, Progress, Stage, c_episodes
 
 
 class Trainer(Handle):
@@ -242,7 +242,7 @@ class Trainer(Handle):
     def _progress(self, function: Any, *arguments: Any) -> Progress:
         progress = raw.qrl_progress()
         self._run(function, *arguments, progress, ctypes.sizeof(progress))
-        return Progress(**progress_fields(progress))
+        return Progress(**convert.get_fields(progress))
 
     def _stage(self, index: int) -> Stage:
         policy = Policy.__new__(Policy)
