@@ -195,10 +195,10 @@ static qrl_status run_team(team *all) {
     const qrl_env_options *env = &plan->env->table;
     const qrl_simulator *simulator = plan->policy->simulator;
     const bool divisible = env->thread_safe && !qrl_simulator_shares_state(simulator);
-    const size_t share = qrl_min(MOST_RUNNING, qrl_max(env->max_batch / FEWEST_SHARES, 1));
-    all->block = divisible ? qrl_min(share, qrl_simulator_grain(simulator)) : plan->episodes;
-    const size_t capacity =
-        qrl_min(qrl_min(all->block, plan->episodes), qrl_min(MOST_RUNNING, env->max_batch));
+    const size_t share = qrl_min(env->max_batch / FEWEST_SHARES, qrl_simulator_grain(simulator));
+    all->block = qrl_max(divisible ? qrl_min(share, MOST_RUNNING) : plan->episodes, 1);
+    const size_t slots = qrl_min(MOST_RUNNING, env->max_batch);
+    const size_t capacity = qrl_max(qrl_min(qrl_min(all->block, plan->episodes), slots), 1);
     const size_t blocks = (plan->episodes + all->block - 1) / all->block;
     all->worker_count = qrl_min(qrl_min(plan->threads, blocks), env->max_batch / capacity);
     QRL_TRY(hire(all, capacity));
