@@ -828,7 +828,8 @@ typedef struct qrl_trainer_options {
     /** The lambda of the advantage loss's estimates, 0 to 1. Default 0.8. */
     double gae_lambda;
     /** The weight of the Lipschitz penalty, at least 0. It must be 0 for a photonic policy, and is
-     * by default; otherwise the default is 0.01 / 0.1 / 0. */
+     * by default; otherwise the default is 0.01 / 0.1 / 0, and the first is 0 under the softmax
+     * head. */
     double lipschitz;
     /** The share of uniform actions in epsilon-greedy exploration, 0 to 1. Default 0.1. */
     double epsilon;

@@ -52,6 +52,10 @@ static qrl_status fill_defaults(const qrl_policy *policy, const qrl_env *env, in
     }
     options->gamma = 0.99;
     options->gae_lambda = 0.8;
+    if (algorithm == QRL_ALGORITHM_NATURAL && policy->head == QRL_HEAD_SOFTMAX) {
+        /* The weights would grow to undo the penalty, which then only gets in the way. */
+        options->lipschitz = 0;
+    }
     if (qrl_circuit_is_photonic(policy->circuit)) {
         options->lipschitz = 0;
         /* A ratio of photon numbers bends quickly, so the natural step must stay shorter. */

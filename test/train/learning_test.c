@@ -42,7 +42,7 @@ static void never_stop(qrl_trainer_options *options) {
 }
 
 static void validate_seldom(qrl_trainer_options *options) {
-    options->validate_every = 20;
+    options->validate_every = 5;
     options->validation_episodes = 20;
 }
 

@@ -22,6 +22,8 @@ enum { PAIRS = QRL_LANES / 2 };
 /* A loop whose count is a constant once it is inlined. */
 #ifdef __clang__
 #define UNROLLED _Pragma("clang loop unroll(full)") for
+#elif defined(__SANITIZE_ADDRESS__) /* GCC cannot unroll instrumented loops, and warns */
+#define UNROLLED for
 #else
 #define UNROLLED _Pragma("GCC unroll 8") for
 #endif
