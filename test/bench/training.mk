@@ -1,0 +1,7 @@
+$(BUILD)/bench/training: test/bench/training.c $(SHARED)
+	$(QUIET) $(LINK_PROGRAM)
+
+.PHONY: bench-training
+bench: bench-training
+bench-training: $(BUILD)/bench/training ## Time whole training runs, and evaluation on two threads
+	OPENBLAS_NUM_THREADS=1 $<
