@@ -69,7 +69,7 @@ def main() -> None:
 
     figure, axes = pyplot.subplots(2, 3, figsize=(13, 7), layout="constrained")
     curves = {recipe: curve for recipe, (curve, _) in zip(RECIPES, results, strict=True)}
-    libqrl.plot.robustness_curve(curves, ax=axes[0, 0])
+    libqrl.plot.robustness_curve(curves, ax=axes[0, 0]).legend(fontsize="x-small")
     for ax, recipe, (_, grid) in zip(axes.flat[1:], RECIPES, results, strict=True):
         libqrl.plot.attraction_map(grid, ax=ax).set_title(f"{recipe}: {grid.mean.mean():.2f}")
     figure.suptitle(f"Greedy actions on CartPole-v0 ({arguments.seeds} seeds)")
