@@ -141,8 +141,6 @@ const qrl_circuit *qrl_simulator_circuit(const qrl_simulator *simulator) {
     return simulator->compiled->circuit;
 }
 
-const double *qrl_simulator_params(const qrl_simulator *simulator) { return simulator->params; }
-
 bool qrl_simulator_is_realtime(const qrl_simulator *simulator) {
     return simulator->compiled->engine == &qrl_lanes_engine;
 }

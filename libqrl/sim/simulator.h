@@ -14,7 +14,6 @@ qrl_status qrl_simulator_clone(const qrl_simulator *simulator, qrl_simulator **c
 void qrl_simulator_free(qrl_simulator *simulator);
 
 const qrl_circuit *qrl_simulator_circuit(const qrl_simulator *simulator);
-const double *qrl_simulator_params(const qrl_simulator *simulator);
 /* Takes finite parameters. The engine binds them when it next runs, and only if they changed. */
 void qrl_simulator_set_params(qrl_simulator *simulator, const double *params);
 
