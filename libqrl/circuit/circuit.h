@@ -82,12 +82,16 @@ static inline size_t qrl_circuit_outputs(const qrl_circuit *circuit) {
 }
 
 /* Without a map there are 2^k groups, numbered by the top k - 1 qubits and the parity of the rest.
- */
+ * This is how many the rest are. */
+static inline uint32_t qrl_circuit_parity_qubits(const qrl_circuit *circuit) {
+    return circuit->options.qubits + 1 - (uint32_t)__builtin_ctz(circuit->groups);
+}
+
 static inline uint32_t qrl_circuit_group_of(const qrl_circuit *circuit, size_t outcome) {
     if (circuit->outcome_map) {
         return (uint32_t)circuit->outcome_map[outcome];
     }
-    const uint32_t rest = circuit->options.qubits + 1 - (uint32_t)__builtin_ctz(circuit->groups);
+    const uint32_t rest = qrl_circuit_parity_qubits(circuit);
     const uint32_t parity = (uint32_t)__builtin_parityll(outcome & (((size_t)1 << rest) - 1));
     return (uint32_t)(outcome >> rest) << 1 | parity;
 }
@@ -99,6 +103,16 @@ qrl_status qrl_circuit_set_groups(qrl_circuit *circuit, uint32_t groups,
 
 /* Appends the output Z or n on each of the first `count` wires. */
 qrl_status qrl_circuit_observe_wires(qrl_circuit *circuit, uint32_t count);
+
+/* A qubit summand as masks of wires. Y is -i Z X, so it is in both, and its phases gather in the
+ * coefficient's sign and `imaginary`. */
+typedef struct {
+    uint32_t flips, signs;
+    bool imaginary; /* a factor of -i remains */
+    double coefficient;
+} qrl_pauli_masks;
+
+qrl_pauli_masks qrl_summand_masks(const qrl_circuit *circuit, const qrl_summand *summand);
 
 /* Writes a summand's product as qrl_circuit_observe() reads it. */
 enum { QRL_PRODUCT_BYTES = 4 * QRL_MAX_QUBITS + 1 };

@@ -114,6 +114,19 @@ qrl_status qrl_circuit_observe_wires(qrl_circuit *circuit, uint32_t count) {
     return QRL_OK;
 }
 
+qrl_pauli_masks qrl_summand_masks(const qrl_circuit *circuit, const qrl_summand *summand) {
+    qrl_pauli_masks masks = {0};
+    for (size_t i = 0; i < summand->factor_count; i++) {
+        const qrl_factor *factor = &circuit->factors[summand->first_factor + i];
+        masks.flips |= (uint32_t)(factor->letter != 'Z') << factor->wire;
+        masks.signs |= (uint32_t)(factor->letter != 'X') << factor->wire;
+    }
+    const int ys = __builtin_popcount(masks.flips & masks.signs);
+    masks.imaginary = ys & 1;
+    masks.coefficient = ys & 2 ? -summand->coefficient : summand->coefficient;
+    return masks;
+}
+
 void qrl_spell_product(const qrl_circuit *circuit, const qrl_summand *summand,
                        char text[QRL_PRODUCT_BYTES]) {
     memcpy(text, "I", 2);

@@ -250,8 +250,7 @@ static void emit_softmax(const exporter *file) {
 static void emit_born(const exporter *file) {
     const qrl_circuit *circuit = file->circuit;
     if (!circuit->outcome_map) {
-        EMIT(file, "#define @_PARITY_QUBITS %u\n\n",
-             circuit->options.qubits + 1 - (uint32_t)__builtin_ctz(circuit->groups));
+        EMIT(file, "#define @_PARITY_QUBITS %u\n\n", qrl_circuit_parity_qubits(circuit));
         emit(file, qrl_c_parity_head);
         return;
     }

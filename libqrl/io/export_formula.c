@@ -77,9 +77,10 @@ static void write_summand(qrl_text *text, const qrl_circuit *circuit, const qrl_
     if (!bare) {
         qrl_text_printf(text, "%.*g", digits, fabs(summand->coefficient));
     }
-    for (uint32_t i = 0; i < summand->factor_count; i++) {
-        const qrl_factor *factor = &circuit->factors[summand->first_factor + i];
-        qrl_text_printf(text, "%s%c%d", bare && i == 0 ? "" : " ", factor->letter, factor->wire);
+    if (summand->factor_count > 0) {
+        char product[QRL_PRODUCT_BYTES];
+        qrl_spell_product(circuit, summand, product);
+        qrl_text_printf(text, "%s%s", bare ? "" : " ", product);
     }
 }
 

@@ -34,7 +34,7 @@ static qrl_status check_expressible(const qrl_policy *policy) {
 
 static void explain_parity(qrl_text *text, const qrl_policy *policy) {
     const uint32_t qubits = policy->circuit->options.qubits;
-    const uint32_t rest = qubits + 1 - (uint32_t)__builtin_ctz(policy->actions);
+    const uint32_t rest = qrl_circuit_parity_qubits(policy->circuit);
     qrl_text_printf(text,
                     "// Each shot samples an action; the greedy action is the most frequent.\n"
                     "// action = ");

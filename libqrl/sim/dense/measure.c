@@ -14,20 +14,11 @@ typedef struct {
 } pauli_product;
 
 static pauli_product read_product(const qrl_dense_plan *plan, uint32_t output, uint32_t index) {
-    const qrl_circuit *circuit = plan->circuit;
-    const qrl_summand *summand = &circuit->summands[index];
-    uint32_t flips = 0;
-    uint32_t mask = 0;
-    for (uint32_t i = 0; i < summand->factor_count; i++) {
-        const qrl_factor *factor = &circuit->factors[summand->first_factor + i];
-        flips |= factor->letter == 'Z' ? 0 : qrl_bit(factor->wire);
-        mask |= factor->letter == 'X' ? 0 : qrl_bit(factor->wire);
-    }
-    const unsigned ys = (unsigned)__builtin_popcount(flips & mask);
-    return (pauli_product){flips << 1 | (ys & 1),
-                           qrl_place_in_tile(plan, mask),
+    const qrl_pauli_masks masks = qrl_summand_masks(plan->circuit, &plan->circuit->summands[index]);
+    return (pauli_product){masks.flips << 1 | masks.imaginary,
+                           qrl_place_in_tile(plan, masks.signs),
                            index,
-                           {mask, output, ys & 2 ? -summand->coefficient : summand->coefficient}};
+                           {masks.signs, output, masks.coefficient}};
 }
 
 static int compare_products(const void *left, const void *right) {

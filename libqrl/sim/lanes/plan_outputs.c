@@ -3,18 +3,11 @@
 #include "sim/lanes/plan.h"
 
 static qrl_pauli pauli_of(const qrl_circuit *circuit, const qrl_summand *summand) {
-    qrl_pauli pauli = {0};
-    unsigned y_count = 0;
-    for (size_t i = 0; i < summand->factor_count; i++) {
-        const qrl_factor factor = circuit->factors[summand->first_factor + i];
-        pauli.flips |= (uint16_t)((factor.letter != 'Z') << factor.wire);
-        pauli.signs |= (uint16_t)((factor.letter != 'X') << factor.wire);
-        y_count += factor.letter == 'Y';
-    }
-    /* Y is -i Z X. */
-    pauli.imaginary = y_count & 1;
-    pauli.coefficient = y_count & 2 ? -summand->coefficient : summand->coefficient;
-    return pauli;
+    const qrl_pauli_masks masks = qrl_summand_masks(circuit, summand);
+    return (qrl_pauli){.flips = (uint16_t)masks.flips,
+                       .signs = (uint16_t)masks.signs,
+                       .imaginary = masks.imaginary,
+                       .coefficient = masks.coefficient};
 }
 
 /* A counting sort of the outcomes by group. */
