@@ -13,11 +13,15 @@ enum { QRL_EACH_ISA(ISA_CONSTANT) ISA_COUNT };
 
 static bool is_supported(size_t isa) {
 #if defined(__x86_64__)
+    /* The Makefile's flags for each set imply all of these. */
+    const bool avx2 = __builtin_cpu_supports("avx2") && __builtin_cpu_supports("fma") &&
+                      __builtin_cpu_supports("avx") && __builtin_cpu_supports("sse4.2") &&
+                      __builtin_cpu_supports("popcnt");
     if (isa == ISA_avx2) {
-        return __builtin_cpu_supports("avx2") && __builtin_cpu_supports("fma");
+        return avx2;
     }
     if (isa == ISA_avx512) {
-        return __builtin_cpu_supports("avx512f") && __builtin_cpu_supports("avx512dq");
+        return avx2 && __builtin_cpu_supports("avx512f") && __builtin_cpu_supports("avx512dq");
     }
 #endif
     return isa < ISA_COUNT;

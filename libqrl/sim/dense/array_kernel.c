@@ -67,7 +67,8 @@ static void negate(qrl_complex *tile, const uint64_t *words, size_t count) {
     }
 }
 
-/* v, or -i v. */
+/* v, or -i v. Callers branch outside their loops and pass a constant: for AVX-512, GCC 12 turns a
+ * choice between two vectors by a variable bool into a mask of the first lane alone. */
 QRL_INLINE qrl_vector turned(qrl_vector v, bool imaginary) {
     if (imaginary) {
         v = exchange(v, 1) * by_lane(1, 1, -1);
@@ -84,8 +85,8 @@ QRL_INLINE qrl_vector add_pairs(qrl_vector low, qrl_vector high) {
 #undef ODD
 }
 
-static void correlate(double *out, const qrl_complex *x, const qrl_complex *y, bool imaginary,
-                      size_t count) {
+QRL_INLINE void correlate_as(bool imaginary, double *out, const qrl_complex *x,
+                             const qrl_complex *y, size_t count) {
     const qrl_vector *left = (const qrl_vector *)x;
     const qrl_vector *right = (const qrl_vector *)y;
     for (size_t i = 0; i < count / QRL_LANES; i++) {
@@ -94,13 +95,31 @@ static void correlate(double *out, const qrl_complex *x, const qrl_complex *y, b
     }
 }
 
-static void add_weighted(qrl_complex *out, const double *weights, const qrl_complex *y,
-                         bool imaginary, size_t count) {
+static void correlate(double *out, const qrl_complex *x, const qrl_complex *y, bool imaginary,
+                      size_t count) {
+    if (imaginary) {
+        correlate_as(true, out, x, y, count);
+    } else {
+        correlate_as(false, out, x, y, count);
+    }
+}
+
+QRL_INLINE void add_weighted_as(bool imaginary, qrl_complex *out, const double *weights,
+                                const qrl_complex *y, size_t count) {
     for (size_t i = 0; i < count / PAIRS; i++) {
 #define LANE(l) weights[i * PAIRS + (l) / 2]
         const qrl_vector weight = {EACH_LANE(LANE)};
 #undef LANE
         ((qrl_vector *)out)[i] += weight * turned(((const qrl_vector *)y)[i], imaginary);
+    }
+}
+
+static void add_weighted(qrl_complex *out, const double *weights, const qrl_complex *y,
+                         bool imaginary, size_t count) {
+    if (imaginary) {
+        add_weighted_as(true, out, weights, y, count);
+    } else {
+        add_weighted_as(false, out, weights, y, count);
     }
 }
 
