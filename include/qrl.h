@@ -113,6 +113,10 @@ typedef struct qrl_trainer qrl_trainer;
 /** The library's version, as "major.minor.patch". */
 QRL_API const char *qrl_version(void);
 
+/** Names the instruction set whose kernels run: "avx512", "avx2" or "baseline". The environment
+ * variable QRL_ISA forces one. The name is static text. */
+QRL_API qrl_status qrl_instruction_set(const char **name);
+
 /** The message of this thread's last failed call. It is valid until the next one fails. */
 QRL_API const char *qrl_last_error(void);
 

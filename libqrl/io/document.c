@@ -1,7 +1,7 @@
 #include "io/document.h"
 
 #include "base/check.h"
-#include "io/file.h"
+#include "base/file.h"
 #include "io/parse.h"
 
 #include <stdlib.h>

@@ -2,7 +2,7 @@
  * the observables. */
 #include "base/check.h"
 #include "base/memory.h"
-#include "io/export_formula.h"
+#include "circuit/spell.h"
 
 #include <ctype.h>
 #include <math.h>

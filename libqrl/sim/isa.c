@@ -11,6 +11,8 @@
 
 enum { QRL_EACH_ISA(ISA_CONSTANT) ISA_COUNT };
 
+static const char *const names[] = {QRL_EACH_ISA(ISA_NAME)};
+
 static bool is_supported(size_t isa) {
 #if defined(__x86_64__)
     /* The Makefile's flags for each set imply all of these. */
@@ -28,7 +30,6 @@ static bool is_supported(size_t isa) {
 }
 
 static qrl_status pick_named(const char *name, size_t *isa) {
-    static const char *const names[] = {QRL_EACH_ISA(ISA_NAME)};
     for (*isa = 0; *isa < ISA_COUNT; ++*isa) {
         if (strcmp(names[*isa], name) == 0) {
             return is_supported(*isa) ? QRL_OK
@@ -49,5 +50,13 @@ qrl_status qrl_pick_isa(size_t *isa) {
     while (*isa == ISA_wide || !is_supported(*isa)) {
         --*isa;
     }
+    return QRL_OK;
+}
+
+qrl_status qrl_instruction_set(const char **name) {
+    QRL_REQUIRE(name);
+    size_t isa = 0;
+    QRL_TRY(qrl_pick_isa(&isa));
+    *name = names[isa];
     return QRL_OK;
 }

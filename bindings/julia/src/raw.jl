@@ -62,6 +62,12 @@ function qrl_version()
     @ccall library.qrl_version()::Cstring
 end
 
+# Names the instruction set whose kernels run: "avx512", "avx2" or "baseline". The environment
+# variable QRL_ISA forces one. The name is static text.
+function qrl_instruction_set(name)
+    @ccall library.qrl_instruction_set(name::Ptr{Ptr{Cchar}})::qrl_status
+end
+
 # The message of this thread's last failed call. It is valid until the next one fails.
 function qrl_last_error()
     @ccall library.qrl_last_error()::Cstring

@@ -73,6 +73,10 @@ class qrl_trainer(c.Structure):
 # The library's version, as "major.minor.patch".
 qrl_version = declare("qrl_version", c.c_char_p)
 
+# Names the instruction set whose kernels run: "avx512", "avx2" or "baseline". The environment
+# variable QRL_ISA forces one. The name is static text.
+qrl_instruction_set = declare("qrl_instruction_set", qrl_status, c.POINTER(c.c_char_p))
+
 # The message of this thread's last failed call. It is valid until the next one fails.
 qrl_last_error = declare("qrl_last_error", c.c_char_p)
 

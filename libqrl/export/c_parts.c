@@ -1,4 +1,4 @@
-#include "io/export_c_parts.h"
+#include "export/c_parts.h"
 
 #define CALLS(helper) (1U << QRL_C_##helper)
 

@@ -1,8 +1,8 @@
 /* A qubit policy as one C99 file: a function for each kind of gate, a call for each gate, and the
  * head. */
 #include "base/check.h"
-#include "io/export_c_parts.h"
-#include "io/export_formula.h"
+#include "export/c_parts.h"
+#include "export/formula.h"
 
 #include <stdio.h>
 #include <string.h>
@@ -20,7 +20,7 @@ typedef struct {
     qrl_text *text;
 } exporter;
 
-/* Appends source text, expanding @, $ and ` as io/export_c_parts.h describes. */
+/* Appends source text, expanding @, $ and ` as export/c_parts.h describes. */
 static void emit(const exporter *file, const char *source) {
     static const char marks[] = "@$`";
     const bool single = file->notation.single;

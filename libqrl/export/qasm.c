@@ -1,6 +1,6 @@
 /* A qubit policy as OpenQASM 3. */
 #include "base/check.h"
-#include "io/export_formula.h"
+#include "export/formula.h"
 
 #include <float.h>
 

@@ -1,7 +1,7 @@
 /* The fixed parts of an exported C file. In them, @ stands for the policy's name, $ for the real
  * type, and ` for the suffix of that type's math functions. */
-#ifndef QRL_IO_EXPORT_C_PARTS_H
-#define QRL_IO_EXPORT_C_PARTS_H
+#ifndef QRL_EXPORT_C_PARTS_H
+#define QRL_EXPORT_C_PARTS_H
 
 #include "circuit/gates.h"
 

@@ -1,8 +1,8 @@
-/* The formulas that the exports and the drawing have in common. */
-#ifndef QRL_IO_EXPORT_FORMULA_H
-#define QRL_IO_EXPORT_FORMULA_H
+/* The formulas that the exports have in common. */
+#ifndef QRL_EXPORT_FORMULA_H
+#define QRL_EXPORT_FORMULA_H
 
-#include "base/text.h"
+#include "circuit/spell.h"
 #include "policy/policy.h"
 
 /* How a language writes numbers and observations. */
@@ -20,9 +20,5 @@ void qrl_write_number(qrl_text *text, const qrl_notation *notation, double value
 /* Writes an angle as a function of the raw observation: parameters and scale are folded in. */
 void qrl_write_trained_angle(qrl_text *text, const qrl_notation *notation, const qrl_policy *policy,
                              const qrl_argument *angle);
-
-/* Writes an observable on one line, as in "0.5 X0 Z1 - Y1". */
-void qrl_write_observable(qrl_text *text, const qrl_circuit *circuit,
-                          const qrl_observable *observable, int digits);
 
 #endif

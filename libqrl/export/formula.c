@@ -1,4 +1,4 @@
-#include "io/export_formula.h"
+#include "export/formula.h"
 
 #include "circuit/angle.h"
 
@@ -37,15 +37,6 @@ void qrl_write_number(qrl_text *text, const qrl_notation *notation, double value
     }
 }
 
-/* Writes what goes before the magnitude of a sum's term. */
-static void write_sign(qrl_text *text, bool first, double value) {
-    if (first) {
-        qrl_text_printf(text, "%s", value < 0 ? "-" : "");
-    } else {
-        qrl_text_printf(text, " %c ", value < 0 ? '-' : '+');
-    }
-}
-
 void qrl_write_trained_angle(qrl_text *text, const qrl_notation *notation, const qrl_policy *policy,
                              const qrl_argument *angle) {
     qrl_slope slope = {0};
@@ -64,34 +55,9 @@ void qrl_write_trained_angle(qrl_text *text, const qrl_notation *notation, const
         if (written > 0 && written % TERMS_A_LINE == 0) {
             qrl_text_printf(text, "\n       ");
         }
-        write_sign(text, written++ == 0, factor);
+        qrl_write_sign(text, written++ == 0, factor);
         qrl_write_number(text, notation, fabs(factor));
         qrl_text_printf(text, " * %s%d%s", notation->before_input, slope.input,
                         notation->after_input);
-    }
-}
-
-static void write_summand(qrl_text *text, const qrl_circuit *circuit, const qrl_summand *summand,
-                          int digits) {
-    const bool bare = fabs(summand->coefficient) == 1 && summand->factor_count > 0;
-    if (!bare) {
-        qrl_text_printf(text, "%.*g", digits, fabs(summand->coefficient));
-    }
-    if (summand->factor_count > 0) {
-        char product[QRL_PRODUCT_BYTES];
-        qrl_spell_product(circuit, summand, product);
-        qrl_text_printf(text, "%s%s", bare ? "" : " ", product);
-    }
-}
-
-void qrl_write_observable(qrl_text *text, const qrl_circuit *circuit,
-                          const qrl_observable *observable, int digits) {
-    for (uint32_t i = 0; i < observable->wire_count; i++) {
-        qrl_text_printf(text, "%s q%d", i == 0 ? "matrix on" : ",", observable->wires[i]);
-    }
-    for (uint32_t i = 0; i < observable->summand_count; i++) {
-        const qrl_summand *summand = &circuit->summands[observable->first_summand + i];
-        write_sign(text, i == 0, summand->coefficient);
-        write_summand(text, circuit, summand, digits);
     }
 }

@@ -1,6 +1,6 @@
 /* Whole files. */
-#ifndef QRL_IO_FILE_H
-#define QRL_IO_FILE_H
+#ifndef QRL_BASE_FILE_H
+#define QRL_BASE_FILE_H
 
 #include "base/text.h"
 
