@@ -1,7 +1,7 @@
-/* Ready-made circuits. */
+#include "circuit/ansatz.h"
+
 #include "base/check.h"
 #include "base/memory.h"
-#include "circuit/circuit.h"
 
 #include <stdio.h>
 
@@ -74,15 +74,6 @@ static qrl_status add_encoding_layer(builder *b) {
     return QRL_OK;
 }
 
-static qrl_status observe_parity(builder *b) {
-    char product[4 * QRL_MAX_QUBITS + 1] = "";
-    size_t used = 0;
-    for (uint32_t wire = 0; wire < b->wires; wire++) {
-        used += (size_t)snprintf(product + used, sizeof product - used, "Z%u ", wire);
-    }
-    return qrl_circuit_observe(b->circuit, NULL, &(const char *){product}, 1);
-}
-
 static qrl_status build_regqpg(builder *b) {
     QRL_TRY(add_row(b, "h", 0));
     for (uint32_t layer = 0; layer < b->layers; layer++) {
@@ -90,8 +81,7 @@ static qrl_status build_regqpg(builder *b) {
         QRL_TRY(add_all_pairs(b, "cz", 0));
         QRL_TRY(add_encoding_layer(b));
     }
-    QRL_TRY(add_variational_layer(b));
-    return observe_parity(b);
+    return add_variational_layer(b);
 }
 
 static qrl_status add_input_displacements(builder *b) {
@@ -118,7 +108,7 @@ static qrl_status build_photonic(builder *b) {
         QRL_TRY(add_row(b, "displace", 2));
         QRL_TRY(add_row(b, "kerr", 1));
     }
-    return qrl_circuit_observe_wires(b->circuit, b->wires);
+    return QRL_OK;
 }
 
 static qrl_status read_options(const qrl_circuit_options *options, bool photonic, uint32_t layers,
@@ -139,9 +129,18 @@ static qrl_status read_options(const qrl_circuit_options *options, bool photonic
     return qrl_check_count("layers", layers, 1, QRL_MAX_GATES);
 }
 
+/* Gives out `made`, or frees it if building it failed. */
+static qrl_status hand_over(qrl_circuit *made, qrl_status status, qrl_circuit **circuit) {
+    if (status == QRL_OK) {
+        *circuit = made;
+    } else {
+        qrl_circuit_free(made);
+    }
+    return status;
+}
+
 static qrl_status create(qrl_circuit_options options, uint32_t layers, size_t variational,
                          size_t scaling, qrl_status (*build)(builder *), qrl_circuit **circuit) {
-    QRL_REQUIRE(circuit);
     QRL_TRY(qrl_check_count("the ansatz's number of parameters", variational + scaling, 0,
                             QRL_MAX_PARAMS));
     options.params = (uint32_t)(variational + scaling);
@@ -153,16 +152,11 @@ static qrl_status create(qrl_circuit_options options, uint32_t layers, size_t va
     b.terms = qrl_alloc(b.inputs, sizeof *b.terms);
     const qrl_status status = b.terms ? build(&b) : QRL_ERROR_MEMORY;
     free(b.terms);
-    if (status != QRL_OK) {
-        qrl_circuit_free(b.circuit);
-        return status;
-    }
-    *circuit = b.circuit;
-    return QRL_OK;
+    return hand_over(b.circuit, status, circuit);
 }
 
-qrl_status qrl_circuit_create_regqpg(const qrl_circuit_options *options, uint32_t layers,
-                                     qrl_circuit **circuit) {
+qrl_status qrl_ansatz_regqpg(const qrl_circuit_options *options, uint32_t layers,
+                             qrl_circuit **circuit) {
     qrl_circuit_options checked;
     QRL_TRY(read_options(options, false, layers, &checked));
     const size_t row = 2 * (size_t)checked.qubits;
@@ -170,8 +164,8 @@ qrl_status qrl_circuit_create_regqpg(const qrl_circuit_options *options, uint32_
     return create(checked, layers, row * (layers + 1), row * layers * terms, build_regqpg, circuit);
 }
 
-qrl_status qrl_circuit_create_photonic(const qrl_circuit_options *options, uint32_t layers,
-                                       qrl_circuit **circuit) {
+qrl_status qrl_ansatz_photonic(const qrl_circuit_options *options, uint32_t layers,
+                               qrl_circuit **circuit) {
     qrl_circuit_options checked;
     QRL_TRY(read_options(options, true, layers, &checked));
     const size_t modes = checked.modes;
@@ -179,4 +173,29 @@ qrl_status qrl_circuit_create_photonic(const qrl_circuit_options *options, uint3
     const size_t scaling =
         sums_all_inputs(checked.inputs, checked.modes) ? modes * checked.inputs : 0;
     return create(checked, layers, per_layer * layers, scaling, build_photonic, circuit);
+}
+
+static qrl_status observe_parity(qrl_circuit *circuit) {
+    char product[QRL_PRODUCT_BYTES] = "";
+    size_t used = 0;
+    for (uint32_t wire = 0; wire < circuit->options.qubits; wire++) {
+        used += (size_t)snprintf(product + used, sizeof product - used, "Z%u ", wire);
+    }
+    return qrl_circuit_observe(circuit, NULL, &(const char *){product}, 1);
+}
+
+qrl_status qrl_circuit_create_regqpg(const qrl_circuit_options *options, uint32_t layers,
+                                     qrl_circuit **circuit) {
+    QRL_REQUIRE(circuit);
+    qrl_circuit *made = NULL;
+    QRL_TRY(qrl_ansatz_regqpg(options, layers, &made));
+    return hand_over(made, observe_parity(made), circuit);
+}
+
+qrl_status qrl_circuit_create_photonic(const qrl_circuit_options *options, uint32_t layers,
+                                       qrl_circuit **circuit) {
+    QRL_REQUIRE(circuit);
+    qrl_circuit *made = NULL;
+    QRL_TRY(qrl_ansatz_photonic(options, layers, &made));
+    return hand_over(made, qrl_circuit_observe_wires(made, made->options.modes), circuit);
 }

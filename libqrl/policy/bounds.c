@@ -1,6 +1,7 @@
 /* Lipschitz bounds and certified radii. docs/bounds.md has the proofs. */
 #include "base/check.h"
-#include "policy/sensitivity.h"
+#include "circuit/sensitivity.h"
+#include "policy/policy.h"
 
 #include <float.h>
 #include <math.h>
@@ -17,32 +18,14 @@ static qrl_status require_qubits(const qrl_policy *policy) {
     return QRL_OK;
 }
 
-/* Upper bounds for an observable: on half the spread of its eigenvalues, and on its norm. */
-typedef struct {
-    double half_spread, norm;
-} extent;
-
-static extent observable_extent(const qrl_circuit *circuit, const qrl_observable *observable) {
-    if (observable->matrix) {
-        return (extent){qrl_matrix_spread(observable->matrix) / 2,
-                        qrl_matrix_norm(observable->matrix)};
-    }
-    extent sum = {0, 0};
-    for (size_t i = 0; i < observable->summand_count; i++) {
-        const qrl_summand *summand = &circuit->summands[observable->first_summand + i];
-        sum.half_spread += summand->factor_count > 0 ? fabs(summand->coefficient) : 0;
-        sum.norm += fabs(summand->coefficient);
-    }
-    return sum;
-}
-
 /* The half spread of the difference of two logits, and the norms of the two together. */
-static extent logit_extent(const qrl_policy *policy, size_t first, size_t second) {
+static qrl_extent logit_extent(const qrl_policy *policy, size_t first, size_t second) {
     const double *a = qrl_policy_weights(policy) + first * policy->outputs;
     const double *b = qrl_policy_weights(policy) + second * policy->outputs;
-    extent sum = {0, 0};
+    qrl_extent sum = {0, 0};
     for (size_t k = 0; k < policy->outputs; k++) {
-        const extent part = observable_extent(policy->circuit, &policy->circuit->observables[k]);
+        const qrl_extent part =
+            qrl_observable_extent(policy->circuit, &policy->circuit->observables[k]);
         sum.half_spread += fabs(a[k] - b[k]) * part.half_spread;
         sum.norm += (fabs(a[k]) + fabs(b[k])) * part.norm;
     }
@@ -50,9 +33,10 @@ static extent logit_extent(const qrl_policy *policy, size_t first, size_t second
 }
 
 static double tight_bound(const qrl_policy *policy) {
+    const double *rates = qrl_sensitivity_rates(policy->sensitivity);
     double length = 0;
     for (size_t i = 0; i < policy->inputs; i++) {
-        length = hypot(length, policy->sensitivity->rates[i]);
+        length = hypot(length, rates[i]);
     }
     double gain = 1;
     if (policy->head == QRL_HEAD_SOFTMAX) {
@@ -73,26 +57,12 @@ qrl_status qrl_policy_lipschitz(const qrl_policy *policy, int32_t kind, double *
     if (kind == QRL_BOUND_PAPER && policy->head != QRL_HEAD_BORN) {
         return QRL_FAIL(QRL_ERROR_UNSUPPORTED, "the paper's bound holds for the Born head only");
     }
-    *bound = kind == QRL_BOUND_PAPER ? 2.0 * policy->actions * qrl_sum_slope_norms(policy)
-                                     : tight_bound(policy);
+    *bound = kind == QRL_BOUND_PAPER
+                 ? 2.0 * policy->actions * qrl_sum_slope_norms(policy->sensitivity, policy->params)
+                 : tight_bound(policy);
     return isfinite(*bound)
                ? QRL_OK
                : QRL_FAIL(QRL_ERROR_NUMERIC, "the bound overflowed: a parameter is too large");
-}
-
-/* A generous estimate of how far the simulated state may lie from the true one. */
-static double state_error(const qrl_policy *policy, const double *observation) {
-    const qrl_circuit *circuit = policy->circuit;
-    const qrl_sensitivity *sensitivity = policy->sensitivity;
-    double roundings = 8 + (double)circuit->gate_count + sqrt((double)circuit->amplitudes) +
-                       sensitivity->fixed_magnitude;
-    for (size_t i = 0; i < policy->inputs; i++) {
-        roundings += sensitivity->magnitudes[i] * fabs(observation[i] / policy->scale[i]);
-    }
-    const bool single = circuit->options.precision == QRL_PRECISION_FLOAT32;
-    /* A user's matrix is unitary or Hermitian to 1e-10 an entry only. */
-    return 4 * (single ? FLT_EPSILON : DBL_EPSILON) * roundings +
-           1e-8 * (double)circuit->matrix_gates;
 }
 
 /* How large sum(rates * |change|) may grow before another action can overtake `best`. The error
@@ -115,7 +85,7 @@ static double softmax_margin(const qrl_policy *policy, const double *outputs, si
     double margin = INFINITY;
     for (size_t action = 0; action < policy->actions; action++) {
         if (action != best) {
-            const extent pair = logit_extent(policy, best, action);
+            const qrl_extent pair = logit_extent(policy, best, action);
             const double lead = best_logit - qrl_dot(weights + action * width, outputs, width) -
                                 4 * error * (1 + pair.norm);
             margin = lead > 0 ? fmin(margin, lead / pair.half_spread) : 0;
@@ -133,11 +103,12 @@ qrl_status qrl_policy_certified_radius(qrl_policy *policy, const double *observa
     const double *outputs = NULL;
     QRL_TRY(qrl_policy_run_one(policy, observation, &outputs));
     const size_t best = (size_t)qrl_greedy_action(policy->action_scratch, policy->actions);
-    const double error = state_error(policy, observation);
+    /* The run has left the scaled inputs at the start of the scratch. */
+    const double error = qrl_sensitivity_state_error(policy->sensitivity, policy->scratch);
     const double margin = policy->head == QRL_HEAD_BORN
                               ? born_margin(policy, best, error)
                               : softmax_margin(policy, outputs, best, error);
-    const double *rates = policy->sensitivity->rates;
+    const double *rates = qrl_sensitivity_rates(policy->sensitivity);
     size_t used = 0;
     for (size_t i = 0; i < policy->inputs; i++) {
         used += rates[i] > 0;

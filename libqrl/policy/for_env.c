@@ -1,5 +1,6 @@
 /* Ready policies for an environment. */
 #include "base/check.h"
+#include "circuit/ansatz.h"
 #include "env/env.h"
 #include "policy/head.h"
 
@@ -41,13 +42,13 @@ static qrl_status create_circuit(const qrl_env_options *env, const qrl_ansatz_op
                                 QRL_MAX_PHOTONIC_ACTIONS));
         shape.modes =
             options->wires ? options->wires : default_wires(env, MOST_OWN_MODES, env->actions);
-        return qrl_circuit_create_photonic(&shape, options->layers ? options->layers : 1, circuit);
+        return qrl_ansatz_photonic(&shape, options->layers ? options->layers : 1, circuit);
     }
     shape.qubits = options->wires ? options->wires
                                   : default_wires(env, MOST_OWN_QUBITS, qubits_for(env->actions));
     const size_t affordable = MOST_SCALING_PARAMS / (2 * (size_t)SHARED_WIRES * shape.inputs);
     const uint32_t layers = (uint32_t)qrl_min(qrl_max(affordable, 1), 3);
-    return qrl_circuit_create_regqpg(&shape, options->layers ? options->layers : layers, circuit);
+    return qrl_ansatz_regqpg(&shape, options->layers ? options->layers : layers, circuit);
 }
 
 static qrl_status create(const qrl_env *env, const qrl_ansatz_options *theirs, bool photonic,
@@ -57,8 +58,6 @@ static qrl_status create(const qrl_env *env, const qrl_ansatz_options *theirs, b
     QRL_TRY(qrl_struct_read("options", theirs, &options, sizeof options));
     qrl_circuit *circuit = NULL;
     QRL_TRY(create_circuit(&env->table, &options, photonic, &circuit));
-    /* Without the ansatz's observables, the head adds those that it needs. */
-    circuit->observable_count = circuit->summand_count = circuit->factor_count = 0;
     const qrl_policy_options head = {.size = sizeof head,
                                      .actions = env->table.actions,
                                      .head = options.head,

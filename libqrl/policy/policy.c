@@ -3,8 +3,8 @@
 
 #include "base/check.h"
 #include "base/memory.h"
+#include "circuit/sensitivity.h"
 #include "policy/head.h"
-#include "policy/sensitivity.h"
 #include "policy/start_values.h"
 
 #include <string.h>
@@ -80,7 +80,7 @@ static qrl_status furnish(qrl_policy *policy, int32_t head, uint32_t actions, co
     QRL_ALLOC(policy->action_scratch, actions);
     QRL_RESERVE(policy->scratch, policy->scratch_capacity,
                 qrl_simulator_grain(policy->simulator) * (policy->inputs + policy->outputs));
-    return qrl_sensitivity_create(policy);
+    return qrl_sensitivity_create(policy->circuit, &policy->sensitivity);
 }
 
 static qrl_status build(qrl_policy *policy, const qrl_circuit *circuit,
@@ -189,7 +189,7 @@ void qrl_policy_assign(qrl_policy *policy, const double *params) {
         memmove(policy->params, params, policy->param_count * sizeof *params);
     }
     qrl_simulator_set_params(policy->simulator, policy->params);
-    qrl_sensitivity_refresh(policy);
+    qrl_sensitivity_refresh(policy->sensitivity, policy->params);
 }
 
 qrl_status qrl_policy_set_params(qrl_policy *policy, const double *params, size_t params_length) {

@@ -2,7 +2,7 @@
 
 #include "base/check.h"
 #include "base/memory.h"
-#include "policy/sensitivity.h"
+#include "circuit/sensitivity.h"
 
 #include <math.h>
 
@@ -53,8 +53,9 @@ static qrl_status find_gradient(qrl_update *update, const workspace *space) {
     }
     QRL_TRY(qrl_policy_run(update->policy, &job));
     if (options->lipschitz > 0) {
-        qrl_add_penalty_gradient(update->policy, options->lipschitz, options->lipschitz_weights,
-                                 update->gradient);
+        qrl_add_slope_penalty_gradient(update->policy->sensitivity, update->policy->params,
+                                       options->lipschitz, options->lipschitz_weights,
+                                       update->gradient);
     }
     return QRL_OK;
 }

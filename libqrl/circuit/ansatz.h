@@ -1,0 +1,13 @@
+/* Ready-made circuits without observables, for a head to add those that it reads. The arguments are
+ * those of qrl_circuit_create_regqpg() and qrl_circuit_create_photonic(). */
+#ifndef QRL_CIRCUIT_ANSATZ_H
+#define QRL_CIRCUIT_ANSATZ_H
+
+#include "circuit/circuit.h"
+
+qrl_status qrl_ansatz_regqpg(const qrl_circuit_options *options, uint32_t layers,
+                             qrl_circuit **circuit);
+qrl_status qrl_ansatz_photonic(const qrl_circuit_options *options, uint32_t layers,
+                               qrl_circuit **circuit);
+
+#endif

@@ -1,0 +1,82 @@
+#include "circuit/params.h"
+
+#include "base/memory.h"
+#include "circuit/angle.h"
+
+#include <math.h>
+
+typedef struct {
+    uint32_t summed_inputs; /* in the first angle where it scales an input; 0 if there is none */
+    bool strength, optical_angle;
+} uses;
+
+static bool is_strength(const qrl_gate *gate, size_t argument) {
+    const qrl_op op = gate->type->op;
+    return argument == 0 && op != QRL_OP_ROTATE && op != QRL_OP_BEAMSPLITTER;
+}
+
+static uint32_t count_inputs(const qrl_term *terms, size_t length) {
+    uint32_t count = 0;
+    for (size_t i = 0; i < length; i++) {
+        count += terms[i].input != (i == 0 ? QRL_NONE : terms[i - 1].input);
+    }
+    return count;
+}
+
+static void note_uses(const qrl_circuit *circuit, const qrl_gate *gate, size_t argument,
+                      uses *by_param) {
+    const qrl_argument *angle = &gate->angles[argument];
+    const qrl_term *terms = circuit->terms + angle->first_term;
+    const uint32_t summed_inputs = count_inputs(terms, angle->term_count);
+    for (const qrl_term *term = terms; term < terms + angle->term_count; term++) {
+        if (term->param == QRL_NONE) {
+            continue;
+        }
+        uses *use = &by_param[term->param];
+        if (term->input != QRL_NONE && use->summed_inputs == 0) {
+            use->summed_inputs = summed_inputs;
+        }
+        use->strength |= gate->type->photonic && is_strength(gate, argument);
+        use->optical_angle |= gate->type->photonic && !is_strength(gate, argument);
+    }
+}
+
+/* The first use that applies decides. */
+static double draw(uses use, qrl_random *stream) {
+    if (use.summed_inputs > 0) {
+        return use.summed_inputs == 1 ? 1 : qrl_random_normal(stream) / sqrt(use.summed_inputs);
+    }
+    if (use.strength) {
+        return 0.05 * qrl_random_normal(stream);
+    }
+    return use.optical_angle ? 2 * QRL_PI * qrl_random_uniform(stream)
+                             : 0.1 * qrl_random_normal(stream);
+}
+
+qrl_status qrl_circuit_start_values(const qrl_circuit *circuit, qrl_random *stream,
+                                    double *params) {
+    uses *by_param = NULL;
+    QRL_ALLOC(by_param, circuit->options.params);
+    for (size_t i = 0; i < circuit->gate_count; i++) {
+        for (size_t argument = 0; argument < circuit->gates[i].type->angles; argument++) {
+            note_uses(circuit, &circuit->gates[i], argument, by_param);
+        }
+    }
+    for (size_t i = 0; i < circuit->options.params; i++) {
+        params[i] = draw(by_param[i], stream);
+    }
+    free(by_param);
+    return QRL_OK;
+}
+
+void qrl_circuit_find_scaling_params(const qrl_circuit *circuit, bool *scales_an_input) {
+    for (size_t i = 0; i < circuit->options.params; i++) {
+        scales_an_input[i] = false;
+    }
+    for (size_t i = 0; i < circuit->term_count; i++) {
+        const qrl_term *term = &circuit->terms[i];
+        if (term->param != QRL_NONE && term->input != QRL_NONE) {
+            scales_an_input[term->param] = true;
+        }
+    }
+}

@@ -1,0 +1,223 @@
+#include "circuit/sensitivity.h"
+
+#include "base/memory.h"
+#include "circuit/angle.h"
+
+#include <float.h>
+#include <math.h>
+#include <string.h>
+
+/* One angle of a gate, with the norm and the spread of its generator. */
+typedef struct knob {
+    const qrl_argument *angle;
+    double norm, spread;
+    const struct knob *partner; /* the one that shares its rate, or itself */
+} knob;
+
+struct qrl_sensitivity {
+    const qrl_circuit *circuit;
+    knob *knobs;
+    size_t knob_count;
+    size_t gate_roundings;
+
+    double *rates;
+    /* The angles' terms add up, in magnitude, to at most fixed_magnitude + sum(magnitudes * |s|),
+     * which bounds their rounding errors. */
+    double *magnitudes;
+    double fixed_magnitude;
+    double *slopes; /* scratch, all 0 between uses */
+};
+
+static knob knob_of(const qrl_gate *gate) {
+    if (gate->matrix) {
+        return (knob){gate->angles, qrl_matrix_norm(gate->matrix), qrl_matrix_spread(gate->matrix),
+                      NULL};
+    }
+    return (knob){gate->angles, gate->type->op == QRL_OP_PHASE ? 1 : 0.5, 1, NULL};
+}
+
+/* 1, 2 or 3 for a plain rotation about x, y or z by an angle that has an input; otherwise 0. */
+static int encoding_axis(const qrl_circuit *circuit, const qrl_gate *gate) {
+    const qrl_op op = gate->type->op == QRL_OP_PHASE ? QRL_OP_RZ : gate->type->op;
+    const bool rotation = gate->wire_count == 1 && op >= QRL_OP_RX && op <= QRL_OP_RZ;
+    return rotation && qrl_angle_has_input(circuit, gate->angles) ? 1 + (int)op - QRL_OP_RX : 0;
+}
+
+/* Consecutive rotations about different axes move the state at right angles, so that their rates
+ * add in squares. */
+static void list_knobs(qrl_sensitivity *s) {
+    int waiting_axis[QRL_MAX_QUBITS] = {0};
+    knob *waiting[QRL_MAX_QUBITS] = {0};
+    for (size_t i = 0; i < s->circuit->gate_count; i++) {
+        const qrl_gate *gate = &s->circuit->gates[i];
+        const uint8_t first_wire = gate->wires[0];
+        int axis = encoding_axis(s->circuit, gate);
+        knob *own = &s->knobs[s->knob_count];
+        if (gate->type->angles > 0) {
+            *own = knob_of(gate);
+            own->partner = own;
+            s->knob_count++;
+        }
+        if (axis && waiting_axis[first_wire] && waiting_axis[first_wire] != axis) {
+            own->partner = waiting[first_wire];
+            waiting[first_wire]->partner = own;
+            axis = 0;
+        }
+        for (size_t k = 0; k < gate->wire_count; k++) {
+            waiting_axis[gate->wires[k]] = axis;
+            waiting[gate->wires[k]] = own;
+        }
+    }
+    s->gate_roundings = s->circuit->gate_count;
+}
+
+static qrl_status fill(qrl_sensitivity *s) {
+    QRL_ALLOC(s->knobs, s->circuit->gate_count);
+    QRL_ALLOC(s->rates, s->circuit->options.inputs);
+    QRL_ALLOC(s->magnitudes, s->circuit->options.inputs);
+    QRL_ALLOC(s->slopes, s->circuit->options.inputs);
+    list_knobs(s);
+    return QRL_OK;
+}
+
+qrl_status qrl_sensitivity_create(const qrl_circuit *circuit, qrl_sensitivity **sensitivity) {
+    *sensitivity = NULL;
+    if (qrl_circuit_is_photonic(circuit)) {
+        return QRL_OK;
+    }
+    qrl_sensitivity *made = NULL;
+    QRL_ALLOC(made, 1);
+    made->circuit = circuit;
+    const qrl_status status = fill(made);
+    if (status != QRL_OK) {
+        qrl_sensitivity_free(made);
+        return status;
+    }
+    *sensitivity = made;
+    return QRL_OK;
+}
+
+void qrl_sensitivity_free(qrl_sensitivity *sensitivity) {
+    if (sensitivity) {
+        free(sensitivity->knobs);
+        free(sensitivity->rates);
+        free(sensitivity->magnitudes);
+        free(sensitivity->slopes);
+        free(sensitivity);
+    }
+}
+
+static bool next_input_slope(const qrl_sensitivity *s, const knob *k, const double *params,
+                             qrl_slope *slope) {
+    while (qrl_angle_next_slope(s->circuit, k->angle, params, slope)) {
+        if (slope->input != QRL_NONE) {
+            return true;
+        }
+    }
+    return false;
+}
+
+/* Adds the rates of a knob and its partner. */
+static void add_rates(qrl_sensitivity *s, const knob *k, const double *params) {
+    const knob *partner = k->partner;
+    for (qrl_slope slope = {0}; partner != k && next_input_slope(s, partner, params, &slope);) {
+        s->slopes[slope.input] = partner->spread * slope.slope;
+    }
+    for (qrl_slope slope = {0}; next_input_slope(s, k, params, &slope);) {
+        s->rates[slope.input] += hypot(k->spread * slope.slope, s->slopes[slope.input]);
+        s->slopes[slope.input] = 0;
+    }
+    for (qrl_slope slope = {0}; partner != k && next_input_slope(s, partner, params, &slope);) {
+        s->rates[slope.input] += fabs(s->slopes[slope.input]);
+        s->slopes[slope.input] = 0;
+    }
+}
+
+static void add_magnitudes(qrl_sensitivity *s, const knob *k, const double *params) {
+    const qrl_argument *angle = k->angle;
+    /* A sum of n terms rounds n times. */
+    const double factor = k->norm * (1 + angle->term_count);
+    s->fixed_magnitude += factor * fabs(angle->constant);
+    for (size_t i = 0; i < angle->term_count; i++) {
+        const qrl_term *term = &s->circuit->terms[angle->first_term + i];
+        double *sum = term->input == QRL_NONE ? &s->fixed_magnitude : &s->magnitudes[term->input];
+        *sum += factor * fabs(term->coefficient * qrl_factor_at(params, term->param));
+    }
+}
+
+void qrl_sensitivity_refresh(qrl_sensitivity *sensitivity, const double *params) {
+    if (!sensitivity) {
+        return;
+    }
+    const size_t inputs = sensitivity->circuit->options.inputs;
+    memset(sensitivity->rates, 0, inputs * sizeof(double));
+    memset(sensitivity->magnitudes, 0, inputs * sizeof(double));
+    sensitivity->fixed_magnitude = 0;
+    for (size_t i = 0; i < sensitivity->knob_count; i++) {
+        const knob *k = &sensitivity->knobs[i];
+        add_magnitudes(sensitivity, k, params);
+        if (k->partner >= k) {
+            add_rates(sensitivity, k, params);
+        }
+    }
+}
+
+const double *qrl_sensitivity_rates(const qrl_sensitivity *sensitivity) {
+    return sensitivity->rates;
+}
+
+double qrl_sensitivity_state_error(const qrl_sensitivity *sensitivity, const double *inputs) {
+    const qrl_circuit *circuit = sensitivity->circuit;
+    double roundings = 8 + (double)sensitivity->gate_roundings + sqrt((double)circuit->amplitudes) +
+                       sensitivity->fixed_magnitude;
+    for (size_t i = 0; i < circuit->options.inputs; i++) {
+        roundings += sensitivity->magnitudes[i] * fabs(inputs[i]);
+    }
+    const bool single = circuit->options.precision == QRL_PRECISION_FLOAT32;
+    /* A stored matrix is unitary or Hermitian to 1e-10 an entry only. */
+    return 4 * (single ? FLT_EPSILON : DBL_EPSILON) * roundings +
+           1e-8 * (double)circuit->matrix_gates;
+}
+
+double qrl_sum_slope_norms(const qrl_sensitivity *sensitivity, const double *params) {
+    double sum = 0;
+    for (size_t i = 0; i < sensitivity->knob_count; i++) {
+        const knob *k = &sensitivity->knobs[i];
+        double length = 0;
+        for (qrl_slope slope = {0}; next_input_slope(sensitivity, k, params, &slope);) {
+            length = hypot(length, slope.slope);
+        }
+        sum += length * k->norm;
+    }
+    return sum;
+}
+
+void qrl_add_slope_penalty_gradient(const qrl_sensitivity *sensitivity, const double *params,
+                                    double weight, const double *input_weights, double *gradient) {
+    for (size_t i = 0; i < sensitivity->knob_count; i++) {
+        const knob *k = &sensitivity->knobs[i];
+        for (qrl_slope slope = {0}; next_input_slope(sensitivity, k, params, &slope);) {
+            const double d_slope = 2 * weight * (input_weights ? input_weights[slope.input] : 1) *
+                                   k->norm * k->norm * slope.slope;
+            for (const qrl_term *term = slope.first; term < slope.end; term++) {
+                if (term->param != QRL_NONE) {
+                    gradient[term->param] += d_slope * term->coefficient;
+                }
+            }
+        }
+    }
+}
+
+qrl_extent qrl_observable_extent(const qrl_circuit *circuit, const qrl_observable *observable) {
+    if (observable->matrix) {
+        return (qrl_extent){qrl_matrix_spread(observable->matrix) / 2,
+                            qrl_matrix_norm(observable->matrix)};
+    }
+    qrl_extent sum = {0, 0};
+    for (size_t i = 0; i < observable->summand_count; i++) {
+        const qrl_summand *summand = &circuit->summands[observable->first_summand + i];
+        sum.half_spread += summand->factor_count > 0 ? fabs(summand->coefficient) : 0;
+        sum.norm += fabs(summand->coefficient);
+    }
+    return sum;
+}
