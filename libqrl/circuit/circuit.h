@@ -77,6 +77,12 @@ static inline uint32_t qrl_circuit_wires(const qrl_circuit *circuit) {
     return circuit->options.qubits + circuit->options.modes;
 }
 
+static inline const qrl_argument *qrl_gate_angle(const qrl_circuit *circuit, const qrl_gate *gate,
+                                                 size_t index) {
+    (void)circuit;
+    return &gate->angles[index];
+}
+
 static inline size_t qrl_circuit_outputs(const qrl_circuit *circuit) {
     return circuit->groups ? circuit->groups : circuit->observable_count;
 }

@@ -62,8 +62,9 @@ static void evolve(const qrl_step_run *run) {
     const qrl_tile *tile = run->tile;
     const qrl_gate *gate = run->step->gate;
     const size_t n = gate->matrix->dimension;
-    const double angle = qrl_angle_value(tile->plan->circuit, gate->angles, tile->binding->params,
-                                         tile->binding->inputs);
+    const qrl_circuit *circuit = tile->plan->circuit;
+    const double angle = qrl_angle_value(circuit, qrl_gate_angle(circuit, gate, 0),
+                                         tile->binding->params, tile->binding->inputs);
     /* Forming the unitary pays when it is small beside the tile, but gives no gradient. */
     if (!run->backward && 2 * n * n <= qrl_tile_size(tile->plan)) {
         exponentiate(run, angle, tile->lambda.spare);
@@ -77,7 +78,7 @@ static void evolve(const qrl_step_run *run) {
 
 void qrl_step_matrix(const qrl_step_run *run) {
     qrl_move_states(run, 0, false);
-    if (run->step->gate->type->op == QRL_OP_EVOLUTION) {
+    if (run->step->gate->type->angles > 0) {
         evolve(run);
     } else {
         multiply_states(run, run->step->gate->matrix->entries, run->backward);
