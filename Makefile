@@ -19,15 +19,22 @@ MODULES := openblas lapacke jansson
 MODULE_CFLAGS = $(patsubst -I%,-isystem %,$(shell $(PKG_CONFIG) --cflags $(MODULES)))
 MODULE_LIBS = $(shell $(PKG_CONFIG) --libs $(MODULES)) -lm -pthread
 
+# Fast math would break the sines and the checks for NaN, and linking with it would make the whole
+# host flush subnormal numbers to zero. IEEE comes last and undoes all of it but these two flags.
+IEEE := -ffp-contract=off -fno-fast-math -fno-math-errno
+undoable = $(filter-out -funsafe-math-optimizations,$(1:-Ofast=-O3))
+override CFLAGS := $(call undoable,$(CFLAGS))
+override LDFLAGS := $(call undoable,$(LDFLAGS))
+
 WARNINGS := -Wall -Wextra -Wpedantic -Wshadow -Wstrict-prototypes -Wmissing-prototypes -Wvla
 QRL_CFLAGS = -std=c11 -D_XOPEN_SOURCE=700 -DQRL_VERSION_TEXT='"$(VERSION)"' -Iinclude -Ilibqrl \
-	$(MODULE_CFLAGS) $(WARNINGS) -pthread -fPIC -fvisibility=hidden -fno-math-errno \
-	-ffp-contract=off -ftree-vectorize
-COMPILE = $(CC) $(QRL_CFLAGS) $(CPPFLAGS) $(CFLAGS) -MMD -MP
+	$(MODULE_CFLAGS) $(WARNINGS) -pthread -fPIC -fvisibility=hidden -ftree-vectorize
+COMPILE = $(CC) $(QRL_CFLAGS) $(CPPFLAGS) $(CFLAGS) $(IEEE) -MMD -MP
+LINK = $(CC) $(CFLAGS) $(LDFLAGS) $(IEEE)
 QUIET = $(if $(V),,@echo "  $@";) mkdir -p $(@D);
 # Links a program as a user would: against the shared library, through the public header alone.
 LINK_PROGRAM = $(CC) -std=c11 -D_XOPEN_SOURCE=700 -Iinclude $(WARNINGS) $(CPPFLAGS) $(CFLAGS) \
-	$(filter %.c,$^) -o $@ $(LDFLAGS) -L$(BUILD)/lib -Wl,-rpath,$(abspath $(BUILD)/lib) \
+	$(filter %.c,$^) -o $@ $(LDFLAGS) $(IEEE) -L$(BUILD)/lib -Wl,-rpath,$(abspath $(BUILD)/lib) \
 	-lqrl -lm -pthread
 
 .PHONY: all setup dependencies install uninstall clean help
@@ -57,6 +64,8 @@ dependencies: | $(AFTER_SETUP)
 	command -v $(PKG_CONFIG) >/dev/null || need pkg-config pkg-config; \
 	for module in $(MODULES); do \
 		$(PKG_CONFIG) --exists $$module || need $$module lib$$module-dev; done
+	@if $(LINK) -shared -### -x c /dev/null 2>&1 | grep -qE 'crt(fastmath|prec)'; then \
+		echo "These flags would make libqrl change its host's arithmetic: $(LINK)" >&2; exit 1; fi
 
 # ---- The libraries ----
 
@@ -89,7 +98,7 @@ $(BUILD)/obj/%.o: %.c | dependencies
 
 # `-z now` keeps the dynamic linker out of a real-time loop's first call.
 $(SHARED): $(OBJECTS) libqrl/exports.map
-	$(QUIET) $(CC) -shared $(CFLAGS) $(LDFLAGS) -Wl,-soname,$(SONAME) -Wl,-z,now -Wl,--as-needed \
+	$(QUIET) $(LINK) -shared -Wl,-soname,$(SONAME) -Wl,-z,now -Wl,--as-needed \
 		-Wl,--version-script=libqrl/exports.map $(OBJECTS) $(MODULE_LIBS) -o $@
 	@ln -sf $(@F) $(@D)/$(SONAME) && ln -sf $(SONAME) $(@D)/libqrl.so
 

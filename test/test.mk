@@ -8,7 +8,7 @@ TEST_CFLAGS = -Itest -Wno-pedantic -Wno-missing-prototypes $(shell $(PKG_CONFIG)
 $(TEST_OBJECTS): QRL_CFLAGS += $(TEST_CFLAGS)
 $(foreach suite,$(SUITES),$(eval $(BUILD)/test/$(suite): $(call test_objects,$(suite))))
 $(SUITE_PROGRAMS): $(call test_objects,support) $(STATIC)
-	$(QUIET) $(CC) $(CFLAGS) $(LDFLAGS) $(SUITE_LDFLAGS) $(filter %.o,$^) $(STATIC) $(MODULE_LIBS) \
+	$(QUIET) $(LINK) $(SUITE_LDFLAGS) $(filter %.o,$^) $(STATIC) $(MODULE_LIBS) \
 		$(shell $(PKG_CONFIG) --libs criterion) -o $@
 
 -include $(TEST_OBJECTS:.o=.d)
