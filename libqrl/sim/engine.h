@@ -4,6 +4,7 @@
 
 #include "circuit/circuit.h"
 #include "sim/job.h"
+#include "sim/traits.h"
 
 /* A plan is read-only and shared between threads; its circuit outlives it and does not change. A
  * workspace belongs to one thread and holds the bound parameters and all scratch memory.
@@ -11,6 +12,8 @@
  * Parameters and inputs are finite, but an angle may overflow: an engine then gives NaN, which the
  * simulator reports. Results must not depend on `threads` or on earlier calls. */
 typedef struct {
+    qrl_engine_traits (*traits)(const qrl_circuit *circuit);
+
     qrl_status (*compile)(const qrl_circuit *circuit, void **plan);
     void (*free_plan)(void *plan);
 
@@ -30,6 +33,9 @@ typedef struct {
 } qrl_engine_table;
 
 extern const qrl_engine_table qrl_lanes_engine, qrl_dense_engine, qrl_fock_engine;
+
+/* The engine that the circuit gets, if that one can run it. */
+qrl_status qrl_pick_engine(const qrl_circuit *circuit, const qrl_engine_table **engine);
 
 enum {
     /* The widest register that the lanes engine takes when it is asked for. */

@@ -11,7 +11,7 @@ typedef struct {
     size_t count;
     const double *inputs;
     double *outputs;
-    double *norms; /* the squared norm of each sample; photonic circuits only */
+    double *norms; /* the squared norm of each sample, if the engine leaks */
 
     /* The backward pass differentiates sum(d_outputs * outputs) + d_norm * sum(norms). */
     const double *d_outputs;

@@ -33,3 +33,13 @@ qrl_status qrl_check_engine(const qrl_circuit *circuit, int32_t engine) {
     }
     return QRL_OK;
 }
+
+qrl_status qrl_pick_engine(const qrl_circuit *circuit, const qrl_engine_table **engine) {
+    static const qrl_engine_table *const engines[] = {[QRL_ENGINE_LANES] = &qrl_lanes_engine,
+                                                      [QRL_ENGINE_DENSE] = &qrl_dense_engine,
+                                                      [QRL_ENGINE_FOCK] = &qrl_fock_engine};
+    const int32_t choice = qrl_engine_of(circuit);
+    QRL_TRY(qrl_check_engine(circuit, choice));
+    *engine = engines[choice];
+    return QRL_OK;
+}

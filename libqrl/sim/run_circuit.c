@@ -75,7 +75,7 @@ qrl_status qrl_circuit_norm(qrl_circuit *circuit, const double *params, size_t p
     QRL_REQUIRE(circuit);
     QRL_TRY(qrl_check_array("norms", norms, norms_length, batch));
     QRL_TRY(prepare(circuit, params, params_length, batch, inputs, inputs_length));
-    if (!qrl_circuit_is_photonic(circuit)) {
+    if (!qrl_simulator_traits(circuit->compiled).leaks) {
         for (size_t i = 0; i < batch; i++) {
             norms[i] = 1;
         }

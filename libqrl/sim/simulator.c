@@ -1,6 +1,7 @@
 #include "sim/simulator.h"
 
 #include "base/check.h"
+#include "base/float_mode.h"
 #include "base/interrupt.h"
 #include "base/memory.h"
 #include "base/parallel.h"
@@ -11,7 +12,6 @@
 enum {
     TASK_WORK = 1 << 21,  /* amplitudes times gates in a task: about 0.2 ms */
     LARGEST_GRAIN = 2048, /* samples */
-    WIDEST_VECTOR = 16,   /* samples; a task fills whole vectors */
     TASKS_PER_WAVE = 16,  /* for each worker; it bounds the memory of partial sums */
 };
 
@@ -20,6 +20,7 @@ typedef struct {
     atomic_size_t references;
     qrl_circuit *circuit;
     const qrl_engine_table *engine;
+    qrl_engine_traits traits;
     void *plan;
     size_t grain;
 } compiled_circuit;
@@ -27,7 +28,7 @@ typedef struct {
 typedef struct {
     void *workspace;
     bool bound;
-    double *norms; /* a task's worth, for photonic circuits */
+    double *norms; /* a task's worth, if the engine leaks */
 } worker;
 
 struct qrl_simulator {
@@ -49,26 +50,22 @@ static void release(compiled_circuit *compiled) {
     }
 }
 
-static size_t choose_grain(const qrl_circuit *circuit, int32_t engine) {
+static size_t choose_grain(const qrl_circuit *circuit, size_t unit) {
     /* The second part also keeps a task's inputs and outputs in the cache. */
     const size_t work = circuit->amplitudes * (circuit->gate_count + 1) +
                         64 * (circuit->options.inputs + qrl_circuit_outputs(circuit));
     const size_t samples = TASK_WORK / work;
-    const size_t unit = engine == QRL_ENGINE_LANES ? WIDEST_VECTOR : 1;
     return qrl_max(qrl_min(samples, LARGEST_GRAIN) / unit, 1) * unit;
 }
 
 static qrl_status compile(qrl_simulator *simulator, const qrl_circuit *circuit) {
-    static const qrl_engine_table *const engines[] = {[QRL_ENGINE_LANES] = &qrl_lanes_engine,
-                                                      [QRL_ENGINE_DENSE] = &qrl_dense_engine,
-                                                      [QRL_ENGINE_FOCK] = &qrl_fock_engine};
-    const int32_t engine = qrl_engine_of(circuit);
-    QRL_TRY(qrl_check_engine(circuit, engine));
+    QRL_USE_DEFAULT_FLOAT_MODE();
     QRL_ALLOC(simulator->compiled, 1);
     compiled_circuit *compiled = simulator->compiled;
     atomic_init(&compiled->references, 1);
-    compiled->engine = engines[engine];
-    compiled->grain = choose_grain(circuit, engine);
+    QRL_TRY(qrl_pick_engine(circuit, &compiled->engine));
+    compiled->traits = compiled->engine->traits(circuit);
+    compiled->grain = choose_grain(circuit, compiled->traits.samples_at_once);
     QRL_TRY(qrl_circuit_clone(circuit, &compiled->circuit));
     return compiled->engine->compile(compiled->circuit, &compiled->plan);
 }
@@ -78,7 +75,7 @@ static qrl_status provide_workers(qrl_simulator *simulator, size_t count) {
     QRL_RESERVE(simulator->workers, simulator->worker_capacity, count);
     while (simulator->worker_count < count) {
         worker made = {0};
-        if (qrl_circuit_is_photonic(compiled->circuit)) {
+        if (compiled->traits.leaks) {
             QRL_ALLOC(made.norms, compiled->grain);
         }
         const qrl_status status =
@@ -141,14 +138,18 @@ const qrl_circuit *qrl_simulator_circuit(const qrl_simulator *simulator) {
     return simulator->compiled->circuit;
 }
 
+qrl_engine_traits qrl_simulator_traits(const qrl_simulator *simulator) {
+    return simulator->compiled->traits;
+}
+
 bool qrl_simulator_is_realtime(const qrl_simulator *simulator) {
-    return simulator->compiled->engine == &qrl_lanes_engine;
+    return simulator->compiled->traits.realtime;
 }
 
 size_t qrl_simulator_grain(const qrl_simulator *simulator) { return simulator->compiled->grain; }
 
 bool qrl_simulator_shares_state(const qrl_simulator *simulator) {
-    return simulator->compiled->circuit->options.qubits >= QRL_DENSE_SHARED_STATE_QUBITS;
+    return simulator->compiled->traits.shares_state;
 }
 
 void qrl_simulator_set_params(qrl_simulator *simulator, const double *params) {
@@ -268,13 +269,14 @@ static qrl_status run_summed(wave *tasks, size_t task_count, size_t workers) {
 }
 
 qrl_status qrl_simulator_run(qrl_simulator *simulator, const qrl_job *job) {
+    QRL_USE_DEFAULT_FLOAT_MODE();
     const size_t grain = simulator->compiled->grain;
     if (job->count > 0 && job->count <= grain) {
         return run_part(simulator, &simulator->workers[0], job);
     }
     const size_t task_count = (job->count + grain - 1) / grain;
     size_t workers = 1;
-    if (job->threads > 1 && !qrl_simulator_shares_state(simulator)) {
+    if (job->threads > 1 && !simulator->compiled->traits.shares_state) {
         workers = qrl_max(qrl_min(job->threads, job->count / grain), 1);
         QRL_TRY(provide_workers(simulator, workers));
     }
@@ -285,11 +287,12 @@ qrl_status qrl_simulator_run(qrl_simulator *simulator, const qrl_job *job) {
 
 qrl_status qrl_simulator_state(qrl_simulator *simulator, const double *inputs, uint32_t threads,
                                double *state) {
+    QRL_USE_DEFAULT_FLOAT_MODE();
     const qrl_circuit *circuit = simulator->compiled->circuit;
     void *workspace = bound_workspace(simulator, &simulator->workers[0]);
     QRL_TRY(simulator->compiled->engine->state(workspace, inputs, threads, state));
     QRL_TRY(check_finite(state, 2 * circuit->amplitudes));
-    if (!qrl_circuit_is_photonic(circuit)) {
+    if (!simulator->compiled->traits.leaks) {
         return QRL_OK;
     }
     double norm = 0;

@@ -4,10 +4,12 @@
 
 #include "circuit/circuit.h"
 #include "sim/job.h"
+#include "sim/traits.h"
 
 typedef struct qrl_simulator qrl_simulator;
 
-/* Compiles a copy of the circuit. The parameters start at 0. */
+/* Compiles a copy of the circuit. The parameters start at 0. The state need not fit in memory until
+ * a run. */
 qrl_status qrl_simulator_create(const qrl_circuit *circuit, qrl_simulator **simulator);
 /* Shares the plan and copies the parameters. */
 qrl_status qrl_simulator_clone(const qrl_simulator *simulator, qrl_simulator **copy);
@@ -23,12 +25,11 @@ qrl_status qrl_simulator_run(qrl_simulator *simulator, const qrl_job *job);
 qrl_status qrl_simulator_state(qrl_simulator *simulator, const double *inputs, uint32_t threads,
                                double *state);
 
-/* Whether a forward run on one thread is free of allocations, locks, system calls and BLAS. */
+qrl_engine_traits qrl_simulator_traits(const qrl_simulator *simulator);
 bool qrl_simulator_is_realtime(const qrl_simulator *simulator);
+bool qrl_simulator_shares_state(const qrl_simulator *simulator);
 /* Samples that make a thread's task. It depends on the circuit alone, and so do the results. */
 size_t qrl_simulator_grain(const qrl_simulator *simulator);
-/* Whether threads share one large state, so that a caller should not run clones side by side. */
-bool qrl_simulator_shares_state(const qrl_simulator *simulator);
 
 /* The qrl_engine that the circuit gets, and whether that one can run it. */
 int32_t qrl_engine_of(const qrl_circuit *circuit);

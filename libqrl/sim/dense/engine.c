@@ -18,6 +18,11 @@ enum {
     SUMS_GAP = 16,
 };
 
+static qrl_engine_traits traits(const qrl_circuit *circuit) {
+    const bool large = circuit->options.qubits >= QRL_DENSE_SHARED_STATE_QUBITS;
+    return (qrl_engine_traits){.shares_state = large, .samples_at_once = 1};
+}
+
 static void free_plan(void *opaque) {
     qrl_dense_plan *plan = opaque;
     free(plan->turns);
@@ -272,5 +277,14 @@ static qrl_status state(void *opaque, const double *inputs, uint32_t threads, do
     return QRL_OK;
 }
 
-const qrl_engine_table qrl_dense_engine = {compile, free_plan, create_workspace, free_workspace,
-                                           bind,    forward,   backward,         state};
+const qrl_engine_table qrl_dense_engine = {
+    .traits = traits,
+    .compile = compile,
+    .free_plan = free_plan,
+    .create_workspace = create_workspace,
+    .free_workspace = free_workspace,
+    .bind = bind,
+    .forward = forward,
+    .backward = backward,
+    .state = state,
+};

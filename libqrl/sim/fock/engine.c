@@ -17,6 +17,11 @@ typedef struct {
     bool allocated, new_params;
 } workspace;
 
+static qrl_engine_traits traits(const qrl_circuit *circuit) {
+    (void)circuit;
+    return (qrl_engine_traits){.leaks = true, .samples_at_once = 1};
+}
+
 static void free_plan(void *plan) {
     qrl_fock_plan_release(plan);
     free(plan);
@@ -181,6 +186,7 @@ static qrl_status state(void *context, const double *inputs, uint32_t threads, d
 }
 
 const qrl_engine_table qrl_fock_engine = {
+    .traits = traits,
     .compile = compile,
     .free_plan = free_plan,
     .create_workspace = create_workspace,

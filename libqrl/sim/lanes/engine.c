@@ -10,6 +10,11 @@
 
 QRL_EACH_ISA(DECLARE_KERNELS)
 
+static qrl_engine_traits traits(const qrl_circuit *circuit) {
+    (void)circuit;
+    return (qrl_engine_traits){.realtime = true, .samples_at_once = QRL_MOST_LANES};
+}
+
 static void free_plan(void *handle) {
     qrl_lanes_plan *plan = handle;
     for (size_t i = 0; i < plan->step_count; i++) {
@@ -78,6 +83,7 @@ static qrl_status state(void *workspace, const double *inputs, uint32_t threads,
 }
 
 const qrl_engine_table qrl_lanes_engine = {
+    .traits = traits,
     .compile = compile,
     .free_plan = free_plan,
     .create_workspace = create_workspace,
