@@ -1,54 +1,48 @@
 #include "base/memory.h"
 
 #include "base/check.h"
+#include "base/headroom.h"
 
-#include <stdio.h>
+#include <stdatomic.h>
 #include <string.h>
-#include <sys/resource.h>
-#include <unistd.h>
 
-static const size_t MIB = (size_t)1 << 20;
-
-/* The number after `label` at the start of a line of the file, or SIZE_MAX. */
-static size_t read_figure(const char *path, const char *label) {
-    FILE *file = fopen(path, "re");
-    if (!file) {
-        return SIZE_MAX;
-    }
-    size_t figure = SIZE_MAX;
-    char line[128];
-    while (figure == SIZE_MAX && fgets(line, sizeof line, file)) {
-        if (strncmp(line, label, strlen(label)) == 0) {
-            char *end = NULL;
-            const size_t value = strtoull(line + strlen(label), &end, 10);
-            figure = end == line + strlen(label) ? SIZE_MAX : value;
-        }
-    }
-    (void)fclose(file);
-    return figure;
-}
-
-static size_t available_bytes(void) {
-    size_t bytes = qrl_product((size_t)sysconf(_SC_PHYS_PAGES), (size_t)sysconf(_SC_PAGESIZE));
-    bytes = qrl_min(bytes, qrl_product(read_figure("/proc/meminfo", "MemAvailable:"), 1024));
-    bytes = qrl_min(bytes, read_figure("/sys/fs/cgroup/memory.max", ""));
-    struct rlimit limit;
-    return getrlimit(RLIMIT_AS, &limit) == 0 ? qrl_min(bytes, limit.rlim_cur) : bytes;
-}
+enum {
+    MIB = 1 << 20,
+    SMALL_BYTES = 1 << 16, /* requests below this are never weighed */
+    /* Measuring takes a while, so it waits until requests add up to this, and keeps as much spare.
+     */
+    STEP_BYTES = 16 * MIB,
+};
 
 qrl_status qrl_check_memory(const char *what, size_t bytes) {
-    if (bytes < 64 * MIB) {
+    static atomic_size_t unmeasured;
+    if (bytes < SMALL_BYTES ||
+        (bytes < STEP_BYTES && atomic_fetch_add(&unmeasured, bytes) + bytes < STEP_BYTES)) {
         return QRL_OK;
     }
-    const size_t available = available_bytes();
+    const size_t available = qrl_max(qrl_available_bytes(), STEP_BYTES) - STEP_BYTES;
     if (bytes > available) {
         return QRL_FAIL(QRL_ERROR_MEMORY, "%s needs %zu MiB of memory, but %zu MiB are available",
-                        what, bytes / MIB, available / MIB);
+                        what, (bytes - 1) / MIB + 1, available / MIB);
     }
+    atomic_store(&unmeasured, 0);
     return QRL_OK;
 }
 
-void *qrl_alloc(size_t count, size_t size) {
+/* Other threads and processes take memory too, so a large block's rest must fit at each step. */
+static bool zero(char *block, size_t bytes, bool interruptible) {
+    for (; bytes > STEP_BYTES; bytes -= STEP_BYTES, block += STEP_BYTES) {
+        memset(block, 0, STEP_BYTES);
+        if (qrl_check_memory("the rest of the call", bytes - STEP_BYTES) != QRL_OK ||
+            (interruptible && qrl_should_stop())) {
+            return false;
+        }
+    }
+    memset(block, 0, bytes);
+    return true;
+}
+
+static void *allocate(size_t count, size_t size, bool interruptible) {
     const size_t bytes = qrl_max(qrl_product(count, size), 1);
     if (qrl_check_memory("the call", bytes) != QRL_OK) {
         return NULL;
@@ -58,8 +52,16 @@ void *qrl_alloc(size_t count, size_t size) {
         qrl_set_message("out of memory for %zu bytes", bytes);
         return NULL;
     }
-    return memset(block, 0, bytes);
+    if (!zero(block, bytes, interruptible)) {
+        free(block);
+        return NULL;
+    }
+    return block;
 }
+
+void *qrl_alloc(size_t count, size_t size) { return allocate(count, size, false); }
+
+void *qrl_alloc_or_stop(size_t count, size_t size) { return allocate(count, size, true); }
 
 void *qrl_duplicate(const void *source, size_t count, size_t size) {
     void *copy = qrl_alloc(count, size);
@@ -76,9 +78,9 @@ qrl_status qrl_reserve(void *array, size_t *capacity, size_t needed, size_t size
         return QRL_OK;
     }
     const size_t grown = qrl_max(needed, qrl_product(*capacity, 2));
-    void *block = qrl_alloc(grown, size);
+    void *block = qrl_alloc_or_stop(grown, size);
     if (!block) {
-        return QRL_ERROR_MEMORY;
+        return qrl_allocation_failure();
     }
     if (old) {
         memcpy(block, old, *capacity * size);

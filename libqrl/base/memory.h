@@ -3,6 +3,7 @@
 #ifndef QRL_BASE_MEMORY_H
 #define QRL_BASE_MEMORY_H
 
+#include "base/interrupt.h"
 #include "base/status.h"
 
 #include <stdlib.h>
@@ -13,13 +14,21 @@ enum { QRL_ALIGNMENT = 64 };
 void *qrl_alloc(size_t count, size_t size) __attribute__((malloc));
 void *qrl_duplicate(const void *source, size_t count, size_t size);
 
+/* The same as qrl_alloc(), but an interrupt can stop the zeroing of a large block. After NULL,
+ * return qrl_allocation_failure(). */
+void *qrl_alloc_or_stop(size_t count, size_t size) __attribute__((malloc));
+
+static inline qrl_status qrl_allocation_failure(void) {
+    return qrl_collect_stop() != QRL_OK ? QRL_ERROR_INTERRUPTED : QRL_ERROR_MEMORY;
+}
+
 /* Allocates `count` elements into `pointer`, or returns from the calling function. Keep the
  * pointer in an object whose destructor the caller's caller runs, so that nothing leaks. */
 #define QRL_ALLOC(pointer, count)                                                                  \
     do {                                                                                           \
-        (pointer) = qrl_alloc((count), sizeof *(pointer));                                         \
+        (pointer) = qrl_alloc_or_stop((count), sizeof *(pointer));                                 \
         if (!(pointer)) {                                                                          \
-            return QRL_ERROR_MEMORY;                                                               \
+            return qrl_allocation_failure();                                                       \
         }                                                                                          \
     } while (0)
 

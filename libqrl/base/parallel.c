@@ -1,8 +1,11 @@
+#define _GNU_SOURCE
 #include "base/parallel.h"
 
 #include "base/check.h"
+#include "base/interrupt.h"
 #include "base/memory.h"
 
+#include <errno.h>
 #include <pthread.h>
 #include <signal.h>
 #include <stdatomic.h>
@@ -13,6 +16,7 @@ typedef struct {
     qrl_task_fn run;
     void *context;
     atomic_size_t next;
+    atomic_bool interrupted;
 } task_queue;
 
 typedef struct {
@@ -24,8 +28,7 @@ typedef struct {
     char message[QRL_MESSAGE_BYTES];
 } worker;
 
-static void *work(void *argument) {
-    worker *self = argument;
+static void work(worker *self) {
     task_queue *queue = self->queue;
     size_t task = 0;
     while ((task = atomic_fetch_add(&queue->next, 1)) < queue->tasks) {
@@ -36,7 +39,33 @@ static void *work(void *argument) {
             atomic_store(&queue->next, queue->tasks);
         }
     }
+}
+
+static int32_t is_interrupted(void *queue) {
+    return atomic_load(&((task_queue *)queue)->interrupted);
+}
+
+/* The host's hook belongs to the caller's thread, which passes its answer on to the others. */
+static void *help(void *argument) {
+    worker *self = argument;
+    qrl_set_interrupt(is_interrupted, self->queue);
+    work(self);
     return NULL;
+}
+
+/* Waits for a helper, and keeps asking the hook meanwhile. */
+static void join(worker *caller, const worker *helper) {
+    while (qrl_current_interrupt().ask && caller->status != QRL_ERROR_INTERRUPTED) {
+        const struct timespec deadline = qrl_next_poll_time();
+        if (pthread_timedjoin_np(helper->thread, NULL, &deadline) != ETIMEDOUT) {
+            return;
+        }
+        if (qrl_poll_interrupt() != QRL_OK) {
+            caller->status = QRL_ERROR_INTERRUPTED;
+        }
+    }
+    atomic_store(&caller->queue->interrupted, caller->status == QRL_ERROR_INTERRUPTED);
+    pthread_join(helper->thread, NULL);
 }
 
 /* Returns how many workers there are, the caller included. Fewer than asked only means slower. */
@@ -48,7 +77,7 @@ static size_t start_workers(worker *workers, size_t count) {
     pthread_sigmask(SIG_BLOCK, &all, &previous);
     size_t started = 1;
     while (started < count &&
-           pthread_create(&workers[started].thread, NULL, work, &workers[started]) == 0) {
+           pthread_create(&workers[started].thread, NULL, help, &workers[started]) == 0) {
         started++;
     }
     pthread_sigmask(SIG_SETMASK, &previous, NULL);
@@ -84,9 +113,10 @@ qrl_status qrl_parallel_for(size_t tasks, size_t workers, qrl_task_fn run, void 
     const size_t started = start_workers(team, workers);
     work(&team[0]);
     for (size_t i = 1; i < started; i++) {
-        pthread_join(team[i].thread, NULL);
+        join(&team[0], &team[i]);
     }
-    const qrl_status status = first_failure(team, started);
+    const qrl_status status =
+        team->status == QRL_ERROR_INTERRUPTED ? team->status : first_failure(team, started);
     free(team);
     return status;
 }

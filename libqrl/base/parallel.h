@@ -9,7 +9,8 @@
 typedef qrl_status (*qrl_task_fn)(void *context, size_t task, size_t worker);
 
 /* Runs tasks 0 to `tasks` - 1 on up to `workers` threads, of which the caller is worker 0. After a
- * failure no further task starts, and the lowest failed task gives the status and the message. */
+ * failure no further task starts, and the lowest failed task gives the status and the message.
+ * The caller's interrupt reaches the polls of every running task, and outranks other failures. */
 qrl_status qrl_parallel_for(size_t tasks, size_t workers, qrl_task_fn run, void *context);
 
 #endif
