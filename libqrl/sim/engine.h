@@ -10,7 +10,10 @@
  * workspace belongs to one thread and holds the bound parameters and all scratch memory.
  *
  * Parameters and inputs are finite, but an angle may overflow: an engine then gives NaN, which the
- * simulator reports. Results must not depend on `threads` or on earlier calls. */
+ * simulator reports. Results must not depend on `threads` or on earlier calls.
+ *
+ * An engine polls for interrupts in any long loop. It may also just give up once qrl_should_stop(),
+ * since the simulator collects that. After a stop or a failure, the simulator binds again. */
 typedef struct {
     qrl_engine_traits (*traits)(const qrl_circuit *circuit);
 

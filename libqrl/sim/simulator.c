@@ -171,6 +171,15 @@ static void *bound_workspace(qrl_simulator *simulator, worker *self) {
     return self->workspace;
 }
 
+/* Follows each run of an engine. One that ended early may have left half-made tables. */
+static qrl_status conclude(worker *self, qrl_status status) {
+    if (qrl_collect_stop() != QRL_OK) {
+        status = QRL_ERROR_INTERRUPTED;
+    }
+    self->bound = status == QRL_OK;
+    return status;
+}
+
 static qrl_status check_finite(const double *results, size_t length) {
     if (results && !qrl_all_finite(results, length)) {
         return QRL_FAIL(QRL_ERROR_NUMERIC,
@@ -211,7 +220,7 @@ static qrl_status run_part(qrl_simulator *simulator, worker *self, const qrl_job
     }
     const qrl_engine_table *engine = simulator->compiled->engine;
     void *workspace = bound_workspace(simulator, self);
-    QRL_TRY(job->d_outputs ? engine->backward(workspace, job) : engine->forward(workspace, job));
+    QRL_TRY(conclude(self, (job->d_outputs ? engine->backward : engine->forward)(workspace, job)));
     return check_results(simulator->compiled->circuit, job);
 }
 
@@ -285,19 +294,22 @@ qrl_status qrl_simulator_run(qrl_simulator *simulator, const qrl_job *job) {
                             : qrl_parallel_for(task_count, workers, run_task, &tasks);
 }
 
+static qrl_status check_state(const compiled_circuit *compiled, const double *state) {
+    const bool leaks = compiled->traits.leaks;
+    double norm = 0;
+    for (qrl_stretch s = {0}; qrl_next_stretch(&s, 2 * compiled->circuit->amplitudes);) {
+        QRL_TRY(check_finite(state + s.first, s.end - s.first));
+        norm += leaks ? qrl_dot(state + s.first, state + s.first, s.end - s.first) : 0;
+    }
+    QRL_TRY(qrl_collect_stop());
+    return leaks ? check_leak(compiled->circuit, norm) : QRL_OK;
+}
+
 qrl_status qrl_simulator_state(qrl_simulator *simulator, const double *inputs, uint32_t threads,
                                double *state) {
     QRL_USE_DEFAULT_FLOAT_MODE();
-    const qrl_circuit *circuit = simulator->compiled->circuit;
-    void *workspace = bound_workspace(simulator, &simulator->workers[0]);
-    QRL_TRY(simulator->compiled->engine->state(workspace, inputs, threads, state));
-    QRL_TRY(check_finite(state, 2 * circuit->amplitudes));
-    if (!simulator->compiled->traits.leaks) {
-        return QRL_OK;
-    }
-    double norm = 0;
-    for (size_t i = 0; i < 2 * circuit->amplitudes; i++) {
-        norm += state[i] * state[i];
-    }
-    return check_leak(circuit, norm);
+    worker *self = &simulator->workers[0];
+    void *workspace = bound_workspace(simulator, self);
+    QRL_TRY(conclude(self, simulator->compiled->engine->state(workspace, inputs, threads, state)));
+    return check_state(simulator->compiled, state);
 }

@@ -1,4 +1,3 @@
-#include "base/linalg.h"
 #include "base/parallel.h"
 #include "support/checks.h"
 
@@ -51,14 +50,4 @@ Test(parallel, runs_each_task_once_and_reports_the_first_failure) {
         CHECK(visits[task] == (task < 70));
     }
     FAILS(qrl_parallel_for(100, 4, count_until_task_70, visits), QRL_ERROR_NUMERIC, "task 70.");
-}
-
-Test(linalg, solves_the_ridge_system_of_a_gram_matrix) {
-    /* A^T A + I is [[3, 1], [1, 6]]. */
-    const double a[] = {1, 0, 1, 1, 0, 2};
-    double gram[4] = {0};
-    double x[] = {5, 13};
-    qrl_add_gram(3, 2, a, false, 1, gram);
-    OK(qrl_solve_positive(2, gram, 1, x));
-    ALL_NEAR(x, ((double[]){1, 2}), 2, 1e-14);
 }

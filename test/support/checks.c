@@ -1,6 +1,6 @@
 #include "support/checks.h"
 
-#include "sim/isa.h"
+#include "base/isa.h"
 
 #include <math.h>
 #include <stdio.h>
@@ -85,10 +85,16 @@ void fill_uniform(qrl_random *stream, double low, double high, double *values, s
 
 void for_each_isa(void (*body)(const void *context), const void *context) {
     static const char *const names[] = {QRL_EACH_ISA(ISA_NAME)};
-    for (size_t i = 0; i < QRL_COUNT(names); i++) {
-        size_t isa = 0;
-        setenv("QRL_ISA", names[i], 1);
-        if (qrl_pick_isa(&isa) == QRL_OK) {
+    if (getenv("QRL_ISA")) {
+        body(context);
+        return;
+    }
+    for (size_t isa = 0; isa < QRL_ISA_COUNT; isa++) {
+        if (qrl_cpu_has_isa(isa)) {
+            const char *running = NULL;
+            setenv("QRL_ISA", names[isa], 1);
+            OK(qrl_instruction_set(&running));
+            CHECK(strcmp(running, names[isa]) == 0);
             body(context);
         }
     }

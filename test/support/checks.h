@@ -37,7 +37,8 @@ size_t numbers_at(const json_t *object, const char *key, double *values, size_t 
 double uniform(qrl_random *stream, double low, double high);
 void fill_uniform(qrl_random *stream, double low, double high, double *values, size_t length);
 
-/* Runs `body` with QRL_ISA set to each instruction set that this machine has. */
+/* Runs `body` with QRL_ISA set to each instruction set that this CPU has, and fails if the
+ * self-check rejects one. If QRL_ISA is set already, only that one runs. */
 void for_each_isa(void (*body)(const void *context), const void *context);
 
 #endif

@@ -39,13 +39,13 @@ static void multiply(qrl_complex *x, const qrl_complex *y, size_t count) {
 static void multiply_outer(qrl_complex *tile, const qrl_complex *by_row,
                            const qrl_complex *by_column, size_t count) {
     multiplier columns[QRL_ROW / PAIRS];
-    UNROLLED(size_t j = 0; j < QRL_ROW / PAIRS; j++) {
+    QRL_UNROLLED(size_t j = 0; j < QRL_ROW / PAIRS; j++) {
         columns[j] = multiplier_of(((const qrl_vector *)by_column)[j]);
     }
     for (size_t i = 0; i < count / QRL_ROW; i++) {
         qrl_vector *row = (qrl_vector *)(tile + i * QRL_ROW);
         const multiplier factor = multiplier_for(by_row[i]);
-        UNROLLED(size_t j = 0; j < QRL_ROW / PAIRS; j++) {
+        QRL_UNROLLED(size_t j = 0; j < QRL_ROW / PAIRS; j++) {
             row[j] = times(times(row[j], factor), columns[j]);
         }
     }
@@ -150,4 +150,8 @@ static double sum(const double *x, size_t count) {
 }
 
 const qrl_array_kernels QRL_KERNEL(qrl_array_kernels) = {
-    scale, fold, multiply, multiply_outer, negate, correlate, add_weighted, butterfly, sum};
+    scale,        fold,
+    multiply,     multiply_outer,
+    negate,       correlate,
+    add_weighted, butterfly,
+    sum,          QRL_KERNEL(qrl_apply_matrix)};

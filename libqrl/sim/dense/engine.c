@@ -165,8 +165,9 @@ static qrl_status run_task(void *context, size_t task, size_t thread) {
     for (size_t i = task * count; i < (task + 1) * count; i++) {
         tile.origin = (uint32_t)i << w->plan->tile_bits;
         t->visit(t, &tile, sums);
+        QRL_TRY(qrl_poll_interrupt());
     }
-    return qrl_poll_interrupt();
+    return QRL_OK;
 }
 
 static qrl_status make_tour(tour *t, double *totals) {
@@ -273,7 +274,9 @@ static qrl_status state(void *opaque, const double *inputs, uint32_t threads, do
     workspace *w = opaque;
     QRL_TRY(provide_memory(w, threads, false));
     QRL_TRY(evolve(w, inputs));
-    memcpy(amplitudes, w->psi, w->plan->circuit->amplitudes * sizeof(qrl_complex));
+    for (qrl_stretch s = {0}; qrl_next_stretch(&s, w->plan->circuit->amplitudes);) {
+        memcpy(amplitudes + 2 * s.first, w->psi + s.first, (s.end - s.first) * sizeof *w->psi);
+    }
     return QRL_OK;
 }
 

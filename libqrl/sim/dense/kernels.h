@@ -3,8 +3,8 @@
 #ifndef QRL_SIM_DENSE_KERNELS_H
 #define QRL_SIM_DENSE_KERNELS_H
 
+#include "base/isa.h"
 #include "base/linalg.h"
-#include "sim/isa.h"
 
 enum {
     QRL_ROW_BITS = 3, /* a row's probabilities fill the widest vector */
@@ -43,6 +43,10 @@ typedef struct {
                     const qrl_sweep *sweep, double *sums);
 } qrl_sweep_kernels;
 
+/* out = matrix in, or its adjoint times in, where both have `dimension` rows of `columns`. */
+typedef void qrl_apply_matrix_fn(qrl_complex *out, const qrl_complex *matrix, size_t dimension,
+                                 bool adjoint, const qrl_complex *in, size_t columns);
+
 typedef struct {
     /* out = a x; out may be x. */
     void (*scale)(qrl_complex *out, qrl_complex a, const qrl_complex *x, size_t count);
@@ -65,17 +69,13 @@ typedef struct {
     /* (x, y) = (x + y, x - y), where y follows x in memory. */
     void (*butterfly)(double *x, size_t count);
     double (*sum)(const double *x, size_t count);
+    qrl_apply_matrix_fn *apply_matrix;
 } qrl_array_kernels;
 
 #define QRL_DECLARE_DENSE_KERNELS(isa)                                                             \
+    qrl_apply_matrix_fn qrl_apply_matrix_##isa;                                                    \
     extern const qrl_sweep_kernels qrl_sweep_kernels_##isa;                                        \
     extern const qrl_array_kernels qrl_array_kernels_##isa;
 QRL_EACH_ISA(QRL_DECLARE_DENSE_KERNELS)
-
-/* The plain product, without the `*` operator's rescue of infinities. */
-static inline qrl_complex qrl_times(qrl_complex a, qrl_complex b) {
-    return __builtin_complex(creal(a) * creal(b) - cimag(a) * cimag(b),
-                             creal(a) * cimag(b) + cimag(a) * creal(b));
-}
 
 #endif

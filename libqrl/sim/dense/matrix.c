@@ -1,12 +1,12 @@
-/* The step that applies a matrix gate: zgemm, with the gate's wires moved to the top. */
+/* The step that applies a matrix gate, with the gate's wires moved to the top. */
+#include "base/interrupt.h"
 #include "circuit/angle.h"
 #include "sim/dense/run.h"
 
 void qrl_tile_multiply(const qrl_dense_plan *plan, size_t dimension, const qrl_complex *matrix,
                        qrl_matrix_form form, const qrl_complex *in, qrl_complex *out) {
-    const size_t columns = qrl_tile_size(plan) / dimension;
-    qrl_zgemm(dimension, columns, dimension, (qrl_operand){matrix, dimension, form},
-              (qrl_operand){in, columns, QRL_AS_IS}, false, out, columns);
+    plan->arrays->apply_matrix(out, matrix, dimension, form == QRL_ADJOINT, in,
+                               qrl_tile_size(plan) / dimension);
 }
 
 static void multiply_states(const qrl_step_run *run, const qrl_complex *matrix, bool adjoint) {
@@ -28,14 +28,14 @@ static void exponentiate(const qrl_step_run *run, double angle, qrl_complex *uni
     const qrl_matrix *matrix = run->step->gate->matrix;
     const size_t n = matrix->dimension;
     qrl_complex *scaled = unitary + n * n;
-    for (size_t column = 0; column < n; column++) {
-        const qrl_complex phase = eigenphase(run, angle, column);
-        for (size_t i = column; i < n * n; i += n) {
-            scaled[i] = qrl_times(matrix->eigenvectors[i], phase);
+    for (size_t row = 0; row < n; row++) {
+        const qrl_complex phase = eigenphase(run, angle, row);
+        for (size_t column = 0; column < n; column++) {
+            scaled[row * n + column] =
+                qrl_times(phase, conj(matrix->eigenvectors[column * n + row]));
         }
     }
-    qrl_zgemm(n, n, n, (qrl_operand){scaled, n, QRL_AS_IS},
-              (qrl_operand){matrix->eigenvectors, n, QRL_ADJOINT}, false, unitary, n);
+    run->tile->plan->arrays->apply_matrix(unitary, matrix->eigenvectors, n, false, scaled, n);
 }
 
 /* In its generator's eigenbasis, an evolution gives each row of the tile one phase. */
@@ -77,6 +77,10 @@ static void evolve(const qrl_step_run *run) {
 }
 
 void qrl_step_matrix(const qrl_step_run *run) {
+    /* Only steps of this kind can make a pass over one tile take seconds. */
+    if (qrl_should_stop()) {
+        return;
+    }
     qrl_move_states(run, 0, false);
     if (run->step->gate->type->angles > 0) {
         evolve(run);

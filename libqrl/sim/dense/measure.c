@@ -1,5 +1,6 @@
 /* The outputs of the final state, and the lambda that starts a backward pass. */
 #include "base/check.h"
+#include "base/interrupt.h"
 #include "base/memory.h"
 #include "sim/dense/run.h"
 
@@ -144,7 +145,7 @@ void qrl_measure_tile(const qrl_tile *tile, const qrl_measurement *measurement, 
     if (plan->circuit->groups) {
         measure_groups(tile, measurement, outputs);
     }
-    for (size_t i = 0; i < plan->family_count; i++) {
+    for (size_t i = 0; i < plan->family_count && (i == 0 || !qrl_should_stop()); i++) {
         measure_family(tile, measurement, &plan->families[i], outputs);
     }
 }

@@ -1,9 +1,9 @@
-/* Vectors of complex numbers, as (real, imaginary) pairs: the layout that zgemm takes too. */
+/* Vectors of complex numbers, as (real, imaginary) pairs. */
 #ifndef QRL_SIM_DENSE_PAIRS_H
 #define QRL_SIM_DENSE_PAIRS_H
 
+#include "base/simd.h"
 #include "sim/dense/kernels.h"
-#include "sim/simd.h"
 
 /* EACH_LANE(F) lists F(0), F(1) and so on. Compilers reduce a list of lanes to one shuffle. */
 #if QRL_LANES == 2
@@ -18,15 +18,6 @@ enum { VECTOR_BITS = 2 };
 #endif
 
 enum { PAIRS = QRL_LANES / 2 };
-
-/* A loop whose count is a constant once it is inlined. */
-#ifdef __clang__
-#define UNROLLED _Pragma("clang loop unroll(full)") for
-#elif defined(__SANITIZE_ADDRESS__) /* GCC cannot unroll instrumented loops, and warns */
-#define UNROLLED for
-#else
-#define UNROLLED _Pragma("GCC unroll 8") for
-#endif
 
 /* Lane l takes the value of lane l ^ mask. */
 QRL_INLINE qrl_vector exchange(qrl_vector v, unsigned mask) {
@@ -45,7 +36,7 @@ QRL_INLINE qrl_vector by_lane(unsigned mask, double clear, double set) {
 QRL_INLINE qrl_vector repeat(qrl_complex z) { return by_lane(1, creal(z), cimag(z)); }
 
 QRL_INLINE double lane_total(qrl_vector v) {
-    UNROLLED(unsigned mask = PAIRS; mask > 0; mask /= 2) { v += exchange(v, mask); }
+    QRL_UNROLLED(unsigned mask = PAIRS; mask > 0; mask /= 2) { v += exchange(v, mask); }
     return v[0];
 }
 

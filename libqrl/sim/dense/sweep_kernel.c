@@ -72,7 +72,7 @@ QRL_INLINE void rotate_within(walk w, unsigned mask, qrl_complex m[2][2], qrl_ve
 
 QRL_INLINE void rotate_across(walk w, qrl_complex m[2][2], qrl_vector *tile) {
     multiplier entries[4];
-    UNROLLED(unsigned j = 0; j < 4; j++) {
+    QRL_UNROLLED(unsigned j = 0; j < 4; j++) {
         entries[j] = lane_entries(&w, 0, 0, m[j / 2][j % 2], j / 2 == j % 2);
     }
     for (size_t i = 0; i < w.end; i = next_group(i, w.fixed_bits)) {
@@ -95,7 +95,7 @@ static void rotate(qrl_complex *tile, unsigned bits, const qrl_sweep *sweep,
     if (w.strides > 0) {
         rotate_across(w, m, (qrl_vector *)tile);
     }
-    UNROLLED(int k = 0; k < VECTOR_BITS; k++) {
+    QRL_UNROLLED(int k = 0; k < VECTOR_BITS; k++) {
         if (sweep->wires[0] == k) {
             rotate_within(w, 2U << k, m, (qrl_vector *)tile);
         }
@@ -110,12 +110,14 @@ typedef struct {
 QRL_INLINE void tilt_group(unsigned strides, unsigned inner, const tangents *t,
                            const size_t *offsets, qrl_vector *group) {
     qrl_vector v[GROUP];
-    UNROLLED(unsigned j = 0; j < 1U << strides; j++) {
+    QRL_UNROLLED(unsigned j = 0; j < 1U << strides; j++) {
         v[j] = group[offsets[j]] * t->cosines;
-        UNROLLED(unsigned k = 0; k < inner; k++) { v[j] += t->within[k] * exchange(v[j], 2U << k); }
+        QRL_UNROLLED(unsigned k = 0; k < inner; k++) {
+            v[j] += t->within[k] * exchange(v[j], 2U << k);
+        }
     }
-    UNROLLED(unsigned k = 0; k < strides; k++) {
-        UNROLLED(unsigned j = 0; j < 1U << strides; j++) {
+    QRL_UNROLLED(unsigned k = 0; k < strides; k++) {
+        QRL_UNROLLED(unsigned j = 0; j < 1U << strides; j++) {
             if (j >> k & 1) {
                 const qrl_vector low = v[j ^ 1U << k];
                 v[j ^ 1U << k] -= t->across[k] * v[j];
@@ -123,7 +125,7 @@ QRL_INLINE void tilt_group(unsigned strides, unsigned inner, const tangents *t,
             }
         }
     }
-    UNROLLED(unsigned j = 0; j < 1U << strides; j++) { group[offsets[j]] = v[j]; }
+    QRL_UNROLLED(unsigned j = 0; j < 1U << strides; j++) { group[offsets[j]] = v[j]; }
 }
 
 QRL_INLINE void tilt_groups(unsigned strides, unsigned inner, walk w, tangents t,
@@ -163,14 +165,14 @@ typedef struct {
 
 QRL_INLINE void overlap_group(unsigned strides, unsigned inner, const size_t *offsets,
                               const qrl_vector *lambda, const qrl_vector *psi, overlap_sums *sums) {
-    UNROLLED(unsigned j = 0; j < 1U << strides; j++) {
+    QRL_UNROLLED(unsigned j = 0; j < 1U << strides; j++) {
         /* Makes the compiler read psi again, where it would spill the sums to keep it. */
         __asm__ volatile("" ::: "memory");
         const qrl_vector plain = lambda[offsets[j]];
         const qrl_vector swapped = exchange(plain, 1);
         const qrl_vector diagonal = swapped * psi[offsets[j]];
         sums->diagonal += diagonal;
-        UNROLLED(unsigned k = 0; k < strides; k++) {
+        QRL_UNROLLED(unsigned k = 0; k < strides; k++) {
             const qrl_vector partner = psi[offsets[j ^ 1U << k]];
             sums->across[k].x += swapped * partner;
             if (j >> k & 1) {
@@ -180,7 +182,7 @@ QRL_INLINE void overlap_group(unsigned strides, unsigned inner, const size_t *of
                 sums->across[k].y -= plain * partner;
             }
         }
-        UNROLLED(unsigned k = 0; k < inner; k++) {
+        QRL_UNROLLED(unsigned k = 0; k < inner; k++) {
             const qrl_vector partner = exchange(psi[offsets[j]], 2U << k);
             sums->within[k].x += swapped * partner;
             sums->within[k].y += plain * partner;

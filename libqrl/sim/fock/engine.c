@@ -40,6 +40,7 @@ static qrl_status compile(const qrl_circuit *circuit, void **plan) {
 }
 
 static qrl_status create_workspace(const void *plan, void **created) {
+    QRL_TRY(qrl_fock_prepare(plan));
     workspace *self = NULL;
     QRL_ALLOC(self, 1);
     self->plan = self->stepper.plan = plan;
@@ -69,10 +70,22 @@ static void bind(void *context, const double *params) {
     self->new_params = true;
 }
 
+/* Refuses a run before any of its states is allocated, if they would not all fit. */
+static qrl_status check_fit(const workspace *self, size_t tape_states, bool backward) {
+    const size_t states =
+        tape_states - qrl_min(tape_states, self->tape.capacity) + (backward && !self->cotangent);
+    const size_t scratch = self->allocated ? 0 : qrl_fock_observe_scratch(self->plan);
+    return qrl_check_memory(
+        backward ? "the photonic gradient" : "the photonic state",
+        qrl_product(states * self->plan->circuit->amplitudes + scratch, sizeof(qrl_complex)));
+}
+
 /* Allocates what a run lacks, which after a failure may be only a part. */
 static qrl_status provide(workspace *self, bool backward) {
     const qrl_fock_plan *plan = self->plan;
-    QRL_TRY(qrl_fock_tape_reserve(&self->tape, plan, backward ? qrl_fock_tape_wanted(plan) : 1));
+    const size_t tape_states = backward ? qrl_fock_tape_wanted(plan) : 1;
+    QRL_TRY(check_fit(self, tape_states, backward));
+    QRL_TRY(qrl_fock_tape_reserve(&self->tape, plan, tape_states));
     if (backward && !self->cotangent) {
         QRL_ALLOC(self->cotangent, plan->circuit->amplitudes);
     }
@@ -88,8 +101,8 @@ static qrl_status provide(workspace *self, bool backward) {
 }
 
 /* A sample that repeats the last one finds its states still on the tape. */
-static const qrl_complex *final_state(workspace *self, const double *inputs, size_t sample,
-                                      bool record) {
+static qrl_status final_state(workspace *self, const double *inputs, size_t sample, bool record,
+                              qrl_complex **state) {
     const size_t count = self->plan->circuit->options.inputs;
     const bool new_inputs =
         count > 0 && memcmp(self->inputs, inputs + sample * count, count * sizeof *inputs) != 0;
@@ -101,22 +114,22 @@ static const qrl_complex *final_state(workspace *self, const double *inputs, siz
         qrl_fock_tape_clear(&self->tape);
         self->new_params = false;
     }
-    return qrl_fock_tape_seek(&self->tape, &self->stepper, self->plan->step_count, record);
+    return qrl_fock_tape_seek(&self->tape, &self->stepper, self->plan->step_count, record, state);
 }
 
 static double *row_of(double *rows, size_t row, size_t length) {
     return rows ? rows + row * length : NULL;
 }
 
-static const qrl_complex *run_sample(workspace *self, const qrl_job *job, size_t sample,
-                                     bool record) {
-    const qrl_complex *state = final_state(self, job->inputs, sample, record);
+static qrl_status run_sample(workspace *self, const qrl_job *job, size_t sample, bool record,
+                             qrl_complex **state) {
+    QRL_TRY(final_state(self, job->inputs, sample, record, state));
     double *outputs = row_of(job->outputs, sample, self->plan->circuit->observable_count);
-    const double norm = qrl_fock_observe(self->plan, state, self->scratch, outputs);
+    const double norm = qrl_fock_observe(self->plan, *state, self->scratch, outputs);
     if (job->norms) {
         job->norms[sample] = norm;
     }
-    return state;
+    return qrl_poll_interrupt();
 }
 
 static qrl_status forward(void *context, const qrl_job *job) {
@@ -126,8 +139,7 @@ static qrl_status forward(void *context, const qrl_job *job) {
      * for that records single samples. */
     const bool record = job->count == 1;
     for (size_t sample = 0; sample < job->count; sample++) {
-        QRL_TRY(qrl_poll_interrupt());
-        run_sample(self, job, sample, record);
+        QRL_TRY(run_sample(self, job, sample, record, &(qrl_complex *){NULL}));
     }
     return QRL_OK;
 }
@@ -138,25 +150,31 @@ static void clear(double *values, size_t length) {
     }
 }
 
-static qrl_status backward(void *context, const qrl_job *job) {
-    workspace *self = context;
+static qrl_status differentiate(workspace *self, const qrl_job *job, size_t sample) {
     const qrl_fock_plan *plan = self->plan;
     const qrl_circuit_options *options = &plan->circuit->options;
+    const double *d_outputs = job->d_outputs + sample * plan->circuit->observable_count;
+    double *d_params = row_of(job->d_params, job->per_sample ? sample : 0, options->params);
+    double *d_inputs = row_of(job->d_inputs, sample, options->inputs);
+    qrl_complex *state = NULL;
+    QRL_TRY(run_sample(self, job, sample, true, &state));
+    qrl_fock_observe_backward(plan, state, self->scratch, d_outputs, job->d_norm, self->cotangent);
+    for (size_t i = plan->step_count; i-- > 0;) {
+        QRL_TRY(qrl_fock_tape_seek(&self->tape, &self->stepper, i, true, &state));
+        QRL_TRY(qrl_fock_step_backward(&self->stepper, &plan->steps[i], state, self->cotangent,
+                                       d_params, d_inputs));
+    }
+    return QRL_OK;
+}
+
+static qrl_status backward(void *context, const qrl_job *job) {
+    workspace *self = context;
+    const qrl_circuit_options *options = &self->plan->circuit->options;
     QRL_TRY(provide(self, true));
     clear(job->d_params, (job->per_sample ? job->count : 1) * options->params);
     clear(job->d_inputs, job->count * options->inputs);
     for (size_t sample = 0; sample < job->count; sample++) {
-        QRL_TRY(qrl_poll_interrupt());
-        const double *d_outputs = job->d_outputs + sample * plan->circuit->observable_count;
-        double *d_params = row_of(job->d_params, job->per_sample ? sample : 0, options->params);
-        double *d_inputs = row_of(job->d_inputs, sample, options->inputs);
-        qrl_fock_observe_backward(plan, run_sample(self, job, sample, true), self->scratch,
-                                  d_outputs, job->d_norm, self->cotangent);
-        for (size_t i = plan->step_count; i-- > 0;) {
-            qrl_complex *in = qrl_fock_tape_seek(&self->tape, &self->stepper, i, true);
-            qrl_fock_step_backward(&self->stepper, &plan->steps[i], in, self->cotangent, d_params,
-                                   d_inputs);
-        }
+        QRL_TRY(differentiate(self, job, sample));
     }
     return QRL_OK;
 }
@@ -166,11 +184,12 @@ static qrl_status state(void *context, const double *inputs, uint32_t threads, d
     workspace *self = context;
     const qrl_fock_plan *plan = self->plan;
     QRL_TRY(provide(self, false));
-    const qrl_complex *amplitudes = final_state(self, inputs, 0, false);
+    qrl_complex *amplitudes = NULL;
+    QRL_TRY(final_state(self, inputs, 0, false, &amplitudes));
     /* Counts through the photon numbers in the public order, following along in ours. */
     size_t photons[QRL_MAX_MODES] = {0};
     size_t at = 0;
-    for (size_t i = 0; i < plan->circuit->amplitudes; i++) {
+    QRL_FOR_UNTIL_STOP(i, plan->circuit->amplitudes) {
         out[2 * i] = creal(amplitudes[at]);
         out[2 * i + 1] = cimag(amplitudes[at]);
         for (size_t mode = plan->circuit->options.modes; mode-- > 0;) {

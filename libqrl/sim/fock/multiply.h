@@ -1,9 +1,9 @@
-/* Multiplying a state by one block of a gate: vector kernels for small blocks, BLAS for others. */
+/* Multiplying a state by one block of a gate: kernels for small blocks, a product for others. */
 #ifndef QRL_SIM_FOCK_MULTIPLY_H
 #define QRL_SIM_FOCK_MULTIPLY_H
 
+#include "base/isa.h"
 #include "base/linalg.h"
-#include "sim/isa.h"
 
 enum {
     QRL_FOCK_KERNEL_SIZE = 32, /* the largest block that the vector kernels take */
@@ -23,25 +23,28 @@ typedef struct {
     size_t count;
     size_t run;           /* they come in runs of this many adjacent ones */
     uint32_t *offsets;    /* the last one repeats for a group more */
-    qrl_complex *scratch; /* for BLAS; see qrl_fock_blas_scratch() */
+    qrl_complex *scratch; /* for large blocks; see qrl_fock_large_scratch() */
+    size_t isa;           /* that multiplies those */
 } qrl_fock_fibers;
 
 typedef struct {
     /* `out` may be `in`. */
-    void (*forward)(const qrl_fock_block *block, const qrl_fock_fibers *fibers,
-                    const qrl_complex *in, qrl_complex *out);
-    /* Takes the cotangent from after the block to before it, and returns the derivative by the
+    qrl_status (*forward)(const qrl_fock_block *block, const qrl_fock_fibers *fibers,
+                          const qrl_complex *in, qrl_complex *out);
+    /* Takes the cotangent from after the block to before it, and adds to the derivative by the
      * gate's strength. d_phases[j] gets the derivative by a phase on amplitude j of the input. */
-    double (*backward)(const qrl_fock_block *block, const qrl_fock_fibers *fibers,
-                       const double *couplings, const qrl_complex *in, qrl_complex *cotangent,
-                       double *d_phases);
+    qrl_status (*backward)(const qrl_fock_block *block, const qrl_fock_fibers *fibers,
+                           const double *couplings, const qrl_complex *in, qrl_complex *cotangent,
+                           double *d_phases, double *d_strength);
 } qrl_fock_multiplier;
 
 #define QRL_FOCK_DECLARE_KERNEL(isa) extern const qrl_fock_multiplier qrl_fock_kernel_##isa;
 QRL_EACH_ISA(QRL_FOCK_DECLARE_KERNEL)
-extern const qrl_fock_multiplier qrl_fock_blas;
+extern const qrl_fock_multiplier qrl_fock_large;
 
-/* The elements of scratch that BLAS needs for any block. */
-size_t qrl_fock_blas_scratch(size_t cutoff, size_t fibers);
+/* The elements of scratch that any large block needs. */
+size_t qrl_fock_large_scratch(size_t cutoff, size_t fibers);
+/* qrl_prepare_multiply() for any large block. */
+qrl_status qrl_fock_prepare_large(size_t cutoff, size_t fibers);
 
 #endif

@@ -1,8 +1,8 @@
 /* Small blocks. Each pair of lanes holds one fiber's amplitude, so that any modes vectorise alike,
  * and the matrix is real, so that it scales both halves of a pair alike. */
 #include "base/check.h"
+#include "base/simd.h"
 #include "sim/fock/multiply.h"
-#include "sim/simd.h"
 
 enum { PAIRS = QRL_LANES / 2, GROUP = 2 * PAIRS };
 
@@ -207,8 +207,8 @@ QRL_INLINE double backward_sized(size_t size, const qrl_fock_block *block,
 /* Shows the compiler that the size is none of those. */
 QRL_INLINE size_t large_size(const qrl_fock_block *block) { return qrl_max(block->size, 9); }
 
-static void forward(const qrl_fock_block *block, const qrl_fock_fibers *fibers,
-                    const qrl_complex *in, qrl_complex *out) {
+static qrl_status forward(const qrl_fock_block *block, const qrl_fock_fibers *fibers,
+                          const qrl_complex *in, qrl_complex *out) {
 #define FORWARD(size)                                                                              \
     case size:                                                                                     \
         forward_sized(size, block, fibers, in, out);                                               \
@@ -218,19 +218,23 @@ static void forward(const qrl_fock_block *block, const qrl_fock_fibers *fibers,
     default:
         forward_sized(large_size(block), block, fibers, in, out);
     }
+    return QRL_OK;
 }
 
-static double backward(const qrl_fock_block *block, const qrl_fock_fibers *fibers,
-                       const double *couplings, const qrl_complex *in, qrl_complex *cotangent,
-                       double *d_phases) {
+static qrl_status backward(const qrl_fock_block *block, const qrl_fock_fibers *fibers,
+                           const double *couplings, const qrl_complex *in, qrl_complex *cotangent,
+                           double *d_phases, double *d_strength) {
 #define BACKWARD(size)                                                                             \
     case size:                                                                                     \
-        return backward_sized(size, block, fibers, couplings, in, cotangent, d_phases);
+        *d_strength += backward_sized(size, block, fibers, couplings, in, cotangent, d_phases);    \
+        break;
     switch (block->size) {
         EACH_SIZE(BACKWARD)
     default:
-        return backward_sized(large_size(block), block, fibers, couplings, in, cotangent, d_phases);
+        *d_strength +=
+            backward_sized(large_size(block), block, fibers, couplings, in, cotangent, d_phases);
     }
+    return QRL_OK;
 }
 
 const qrl_fock_multiplier QRL_KERNEL(qrl_fock_kernel) = {forward, backward};

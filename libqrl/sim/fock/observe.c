@@ -1,5 +1,7 @@
 #include "sim/fock/observe.h"
 
+#include "base/interrupt.h"
+
 #include <string.h>
 
 /* The identity and single photon numbers all come from one pass over the state. Their figures are
@@ -36,7 +38,7 @@ static void measure_means(const qrl_fock_plan *plan, const qrl_complex *state, d
         const size_t mode = plan->axis_modes[axis];
         const size_t stride = plan->strides[mode];
         double mean = 0;
-        for (size_t i = 0; i < stride; i++) {
+        QRL_FOR_UNTIL_STOP(i, stride) {
             /* A mean is the sum of the tails. */
             double tail = 0;
             double tails = 0;
@@ -63,10 +65,10 @@ static void apply_means(const qrl_fock_plan *plan, const qrl_complex *state, con
         const size_t stride = plan->strides[mode];
         for (size_t n = plan->cutoff; n-- > 0;) {
             const double weight = (double)n * weights[mode];
-            for (size_t i = 0; axis < modes - 1 && i < stride; i++) {
+            QRL_FOR_UNTIL_STOP(i, axis < modes - 1 ? stride : 0) {
                 sums[n * stride + i] = sums[i] + weight;
             }
-            for (size_t i = 0; axis == modes - 1 && i < stride; i++) {
+            QRL_FOR_UNTIL_STOP(i, axis == modes - 1 ? stride : 0) {
                 result[n * stride + i] = (sums[i] + weight) * state[n * stride + i];
             }
         }
@@ -94,25 +96,28 @@ static void apply_letter(const qrl_fock_plan *plan, char letter, qrl_complex *fi
 static void apply_product(const qrl_fock_plan *plan, const qrl_summand *summand,
                           const qrl_complex *state, qrl_complex *result) {
     const size_t amplitudes = plan->circuit->amplitudes;
-    memcpy(result, state, amplitudes * sizeof *result);
+    for (qrl_stretch s = {0}; qrl_next_stretch(&s, amplitudes);) {
+        memcpy(result + s.first, state + s.first, (s.end - s.first) * sizeof *result);
+    }
     for (size_t f = 0; f < summand->factor_count; f++) {
         const qrl_factor *factor = &plan->circuit->factors[summand->first_factor + f];
         const size_t stride = plan->strides[factor->wire];
-        for (size_t outer = 0; outer < amplitudes; outer += stride * plan->cutoff) {
-            for (size_t inner = 0; inner < stride; inner++) {
-                apply_letter(plan, factor->letter, result + outer + inner, stride);
-            }
+        QRL_FOR_UNTIL_STOP(fiber, amplitudes / plan->cutoff) {
+            const size_t inner = fiber % stride;
+            apply_letter(plan, factor->letter, result + (fiber - inner) * plan->cutoff + inner,
+                         stride);
         }
     }
 }
 
 static double measure_product(const qrl_fock_plan *plan, const qrl_summand *summand,
                               const qrl_complex *state, qrl_complex *scratch) {
+    if (qrl_should_stop()) {
+        return 0;
+    }
     apply_product(plan, summand, state, scratch);
     double sum = 0;
-    for (size_t i = 0; i < plan->circuit->amplitudes; i++) {
-        sum += dot(state[i], scratch[i]);
-    }
+    QRL_FOR_UNTIL_STOP(i, plan->circuit->amplitudes) { sum += dot(state[i], scratch[i]); }
     return sum;
 }
 
@@ -152,9 +157,9 @@ void qrl_fock_observe_backward(const qrl_fock_plan *plan, const qrl_complex *sta
         const qrl_observable *observable = &circuit->observables[i];
         for (size_t s = 0; d_outputs[i] != 0 && s < observable->summand_count; s++) {
             const qrl_summand *summand = &circuit->summands[observable->first_summand + s];
-            if (kind_of(circuit, summand) == PRODUCT) {
+            if (kind_of(circuit, summand) == PRODUCT && !qrl_should_stop()) {
                 apply_product(plan, summand, state, scratch);
-                for (size_t j = 0; j < circuit->amplitudes; j++) {
+                QRL_FOR_UNTIL_STOP(j, circuit->amplitudes) {
                     cotangent[j] += 2 * d_outputs[i] * summand->coefficient * scratch[j];
                 }
             }

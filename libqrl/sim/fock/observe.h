@@ -1,4 +1,4 @@
-/* Expectations of a final state, and their cotangent. */
+/* Expectations of a final state, and their cotangent. These give up if qrl_should_stop(). */
 #ifndef QRL_SIM_FOCK_OBSERVE_H
 #define QRL_SIM_FOCK_OBSERVE_H
 

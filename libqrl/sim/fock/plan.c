@@ -1,9 +1,9 @@
 #include "sim/fock/plan.h"
 
+#include "base/isa.h"
 #include "base/memory.h"
 #include "circuit/angle.h"
 #include "sim/fock/blocks.h"
-#include "sim/isa.h"
 
 #include <math.h>
 
@@ -150,9 +150,8 @@ static void place_tables(qrl_fock_plan *plan) {
 
 qrl_status qrl_fock_plan_build(qrl_fock_plan *plan, const qrl_circuit *circuit) {
     static const qrl_fock_multiplier *const kernels[] = {QRL_EACH_ISA(KERNEL_ADDRESS)};
-    size_t isa = 0;
-    QRL_TRY(qrl_pick_isa(&isa));
-    plan->kernel = kernels[isa];
+    QRL_TRY(qrl_pick_isa(&plan->isa));
+    plan->kernel = kernels[plan->isa];
     plan->circuit = circuit;
     plan->cutoff = circuit->options.cutoff;
     QRL_ALLOC(plan->steps, circuit->gate_count + circuit->options.modes);

@@ -35,6 +35,7 @@ typedef struct {
 typedef struct {
     const qrl_circuit *circuit;
     size_t cutoff;
+    size_t isa;
     const qrl_fock_multiplier *kernel;
     qrl_fock_step *steps; /* at least one; the last has all the amplitudes */
     size_t step_count;

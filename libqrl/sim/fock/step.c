@@ -1,5 +1,6 @@
 #include "sim/fock/step.h"
 
+#include "base/interrupt.h"
 #include "base/memory.h"
 #include "circuit/angle.h"
 #include "sim/fock/blocks.h"
@@ -19,6 +20,10 @@ static size_t largest_batch(const qrl_fock_plan *plan) {
     return count;
 }
 
+qrl_status qrl_fock_prepare(const qrl_fock_plan *plan) {
+    return qrl_fock_prepare_large(plan->cutoff, largest_batch(plan));
+}
+
 qrl_status qrl_fock_stepper_allocate(qrl_fock_stepper *stepper) {
     const qrl_fock_plan *plan = stepper->plan;
     const size_t cutoff = plan->cutoff;
@@ -29,7 +34,8 @@ qrl_status qrl_fock_stepper_allocate(qrl_fock_stepper *stepper) {
     QRL_ALLOC(stepper->couplings, cutoff + 1);
     QRL_ALLOC(stepper->d_phases, cutoff);
     QRL_ALLOC(stepper->fibers.offsets, largest_batch(plan) + QRL_FOCK_FIBER_GROUP);
-    QRL_ALLOC(stepper->fibers.scratch, qrl_fock_blas_scratch(cutoff, largest_batch(plan)));
+    QRL_ALLOC(stepper->fibers.scratch, qrl_fock_large_scratch(cutoff, largest_batch(plan)));
+    stepper->fibers.isa = plan->isa;
     return QRL_OK;
 }
 
@@ -52,11 +58,6 @@ static double value_of(const qrl_fock_stepper *stepper, const qrl_argument *angl
 
 static qrl_complex unit(double angle) { return __builtin_complex(cos(angle), sin(angle)); }
 
-static qrl_complex times(qrl_complex a, qrl_complex b) {
-    return __builtin_complex(creal(a) * creal(b) - cimag(a) * cimag(b),
-                             creal(a) * cimag(b) + cimag(a) * creal(b));
-}
-
 /* The product of a list of phases, for each photon number. */
 static void fill_wire_phases(const qrl_fock_stepper *stepper, const qrl_fock_phase *phase,
                              qrl_complex *levels) {
@@ -68,13 +69,13 @@ static void fill_wire_phases(const qrl_fock_stepper *stepper, const qrl_fock_pha
         if (phase->kerr) {
             kerr += angle;
         } else {
-            rotation = times(rotation, unit(angle));
+            rotation = qrl_times(rotation, unit(angle));
         }
     }
     qrl_complex power = 1;
     for (size_t n = 0; n < cutoff; n++) {
-        levels[n] = kerr == 0 || n == 0 ? power : times(power, unit(kerr * (double)(n * n)));
-        power = times(power, rotation);
+        levels[n] = kerr == 0 || n == 0 ? power : qrl_times(power, unit(kerr * (double)(n * n)));
+        power = qrl_times(power, rotation);
     }
 }
 
@@ -92,8 +93,8 @@ static void fill_phases(const qrl_fock_stepper *stepper, const qrl_fock_step *st
         for (size_t j = 0; j < shape.size; j++) {
             const size_t a = qrl_fock_photons(&shape, 0, j);
             const size_t b = qrl_fock_photons(&shape, 1, j);
-            const qrl_complex phase = times(first[a], second[b]);
-            *phases++ = cross == 0 ? phase : times(phase, unit(cross * (double)(a * b)));
+            const qrl_complex phase = qrl_times(first[a], second[b]);
+            *phases++ = cross == 0 ? phase : qrl_times(phase, unit(cross * (double)(a * b)));
         }
     }
 }
@@ -116,7 +117,8 @@ static void fill_matrices(const qrl_fock_stepper *stepper, const qrl_fock_step *
 
 void qrl_fock_stepper_refresh(qrl_fock_stepper *stepper, bool new_params) {
     const qrl_fock_plan *plan = stepper->plan;
-    for (const qrl_fock_step *step = plan->steps; step < plan->steps + plan->step_count; step++) {
+    QRL_FOR_UNTIL_STOP(i, plan->step_count) {
+        const qrl_fock_step *step = &plan->steps[i];
         if (step->phases_at != QRL_FOCK_NOT_KEPT && (new_params || step->phases_vary)) {
             fill_phases(stepper, step, stepper->phases + step->phases_at);
         }
@@ -180,8 +182,9 @@ static void start_walk(walk *w, qrl_fock_stepper *stepper, const qrl_fock_step *
         fill_phases(stepper, step, phases);
     }
     w->phases = phases;
-    memset(in + step->amplitudes_before, 0,
-           (step->amplitudes - step->amplitudes_before) * sizeof *in);
+    for (qrl_stretch s = {0}; qrl_next_stretch(&s, step->amplitudes - step->amplitudes_before);) {
+        memset(in + step->amplitudes_before + s.first, 0, (s.end - s.first) * sizeof *in);
+    }
 }
 
 /* Counts on along the slower axes, carrying straight past the gate's own. */
@@ -236,16 +239,30 @@ static inline __attribute__((always_inline)) const qrl_fock_multiplier *next_blo
         .phases = w->next_block == 0 ? w->phases : w->block.phases + w->block.size,
     };
     w->next_block++;
-    return w->block.size <= QRL_FOCK_KERNEL_SIZE ? w->stepper->plan->kernel : &qrl_fock_blas;
+    return w->block.size <= QRL_FOCK_KERNEL_SIZE ? w->stepper->plan->kernel : &qrl_fock_large;
 }
 
-void qrl_fock_step_forward(qrl_fock_stepper *stepper, const qrl_fock_step *step, qrl_complex *in,
-                           qrl_complex *out) {
+/* Most blocks take less time than a poll. */
+static inline qrl_status poll_after_block(const walk *w) {
+    const size_t work_between_polls = 1 << 16;
+    qrl_fock_stepper *stepper = w->stepper;
+    stepper->unpolled += w->block.size * w->block.size * stepper->fibers.count;
+    if (stepper->unpolled < work_between_polls) {
+        return QRL_OK;
+    }
+    stepper->unpolled = 0;
+    return qrl_poll_interrupt();
+}
+
+qrl_status qrl_fock_step_forward(qrl_fock_stepper *stepper, const qrl_fock_step *step,
+                                 qrl_complex *in, qrl_complex *out) {
     walk w;
     start_walk(&w, stepper, step, in);
     for (const qrl_fock_multiplier *multiplier; (multiplier = next_block(&w));) {
-        multiplier->forward(&w.block, &stepper->fibers, in, out);
+        QRL_TRY(multiplier->forward(&w.block, &stepper->fibers, in, out));
+        QRL_TRY(poll_after_block(&w));
     }
+    return QRL_OK;
 }
 
 /* Derivatives by the step's strength, and by the phases that precede it on each wire. */
@@ -266,17 +283,19 @@ static void add_phase_derivatives(const qrl_fock_shape *shape, const double *d_p
     }
 }
 
-void qrl_fock_step_backward(qrl_fock_stepper *stepper, const qrl_fock_step *step, qrl_complex *in,
-                            qrl_complex *cotangent, double *d_params, double *d_inputs) {
+qrl_status qrl_fock_step_backward(qrl_fock_stepper *stepper, const qrl_fock_step *step,
+                                  qrl_complex *in, qrl_complex *cotangent, double *d_params,
+                                  double *d_inputs) {
     const qrl_circuit *circuit = stepper->plan->circuit;
     derivatives d = {0};
     walk w;
     start_walk(&w, stepper, step, in);
     for (const qrl_fock_multiplier *multiplier; (multiplier = next_block(&w));) {
         qrl_fock_couplings(step->op, &w.shape, stepper->plan->roots, stepper->couplings);
-        d.strength += multiplier->backward(&w.block, &stepper->fibers, stepper->couplings, in,
-                                           cotangent, stepper->d_phases);
+        QRL_TRY(multiplier->backward(&w.block, &stepper->fibers, stepper->couplings, in, cotangent,
+                                     stepper->d_phases, &d.strength));
         add_phase_derivatives(&w.shape, stepper->d_phases, &d);
+        QRL_TRY(poll_after_block(&w));
     }
     if (step->strength) {
         qrl_angle_backward(circuit, step->strength, stepper->params, stepper->inputs,
@@ -290,4 +309,5 @@ void qrl_fock_step_backward(qrl_fock_stepper *stepper, const qrl_fock_step *step
                                d_params, d_inputs);
         }
     }
+    return QRL_OK;
 }

@@ -13,7 +13,11 @@ typedef struct {
     qrl_complex *wire_phases;
     double *couplings, *d_phases;
     qrl_fock_fibers fibers;
+    size_t unpolled; /* multiplications since the last poll for an interrupt */
 } qrl_fock_stepper;
+
+/* Gets what the process needs to run the plan on any thread. */
+qrl_status qrl_fock_prepare(const qrl_fock_plan *plan);
 
 /* Allocates for a zeroed stepper with a plan. The caller releases it even after a failure. */
 qrl_status qrl_fock_stepper_allocate(qrl_fock_stepper *stepper);
@@ -24,11 +28,12 @@ void qrl_fock_stepper_release(qrl_fock_stepper *stepper);
 void qrl_fock_stepper_refresh(qrl_fock_stepper *stepper, bool new_params);
 
 /* Extends `in` with the modes that join at this step, in vacuum. `out` may be `in`. */
-void qrl_fock_step_forward(qrl_fock_stepper *stepper, const qrl_fock_step *step, qrl_complex *in,
-                           qrl_complex *out);
+qrl_status qrl_fock_step_forward(qrl_fock_stepper *stepper, const qrl_fock_step *step,
+                                 qrl_complex *in, qrl_complex *out);
 
 /* Takes the cotangent back past the step, and adds to d_params and d_inputs, which may be NULL. */
-void qrl_fock_step_backward(qrl_fock_stepper *stepper, const qrl_fock_step *step, qrl_complex *in,
-                            qrl_complex *cotangent, double *d_params, double *d_inputs);
+qrl_status qrl_fock_step_backward(qrl_fock_stepper *stepper, const qrl_fock_step *step,
+                                  qrl_complex *in, qrl_complex *cotangent, double *d_params,
+                                  double *d_inputs);
 
 #endif

@@ -20,10 +20,7 @@ qrl_status qrl_fock_tape_reserve(qrl_fock_tape *tape, const qrl_fock_plan *plan,
         return QRL_OK;
     }
     qrl_fock_tape_release(tape);
-    const size_t elements = qrl_product(capacity, plan->circuit->amplitudes);
-    QRL_TRY(qrl_check_memory(capacity > 1 ? "the photonic gradient" : "the photonic state",
-                             qrl_product(elements, sizeof(qrl_complex))));
-    QRL_ALLOC(tape->states, elements);
+    QRL_ALLOC(tape->states, qrl_product(capacity, plan->circuit->amplitudes));
     QRL_ALLOC(tape->positions, capacity + 1);
     QRL_ALLOC(tape->vacuum, plan->steps[0].amplitudes);
     tape->vacuum[0] = 1;
@@ -55,8 +52,8 @@ static qrl_complex *top_state(const qrl_fock_tape *tape, const qrl_fock_plan *pl
                         : tape->vacuum;
 }
 
-qrl_complex *qrl_fock_tape_seek(qrl_fock_tape *tape, qrl_fock_stepper *stepper, size_t position,
-                                bool record) {
+qrl_status qrl_fock_tape_seek(qrl_fock_tape *tape, qrl_fock_stepper *stepper, size_t position,
+                              bool record, qrl_complex **state) {
     const qrl_fock_plan *plan = stepper->plan;
     while (tape->positions[tape->height] > position) {
         tape->height--;
@@ -67,8 +64,9 @@ qrl_complex *qrl_fock_tape_seek(qrl_fock_tape *tape, qrl_fock_stepper *stepper, 
         qrl_complex *in = top_state(tape, plan);
         tape->positions[++tape->height] = stop;
         for (qrl_complex *out = top_state(tape, plan); at < stop; at++, in = out) {
-            qrl_fock_step_forward(stepper, &plan->steps[at], in, out);
+            QRL_TRY(qrl_fock_step_forward(stepper, &plan->steps[at], in, out));
         }
     }
-    return top_state(tape, plan);
+    *state = top_state(tape, plan);
+    return QRL_OK;
 }

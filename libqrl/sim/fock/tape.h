@@ -22,8 +22,8 @@ void qrl_fock_tape_release(qrl_fock_tape *tape);
 static inline void qrl_fock_tape_clear(qrl_fock_tape *tape) { tape->height = 0; }
 
 /* The state after `position` steps, valid until the next call. If `record` is set, the states on
- * the way are kept for seeking back through them. */
-qrl_complex *qrl_fock_tape_seek(qrl_fock_tape *tape, qrl_fock_stepper *stepper, size_t position,
-                                bool record);
+ * the way are kept for seeking back through them. Clear the tape after a failure. */
+qrl_status qrl_fock_tape_seek(qrl_fock_tape *tape, qrl_fock_stepper *stepper, size_t position,
+                              bool record, qrl_complex **state);
 
 #endif

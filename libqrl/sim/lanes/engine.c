@@ -1,7 +1,7 @@
 /* The lanes engine: makes plans, and hands all else to the build of the kernel that a plan names.
  */
+#include "base/isa.h"
 #include "base/memory.h"
-#include "sim/isa.h"
 #include "sim/lanes/plan.h"
 
 #define DECLARE_KERNELS(isa) extern const qrl_engine_table qrl_lanes_##isa, qrl_lanes_##isa##_f32;

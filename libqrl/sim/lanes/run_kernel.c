@@ -2,6 +2,7 @@
  *
  * The headers are inlined here with `spread` as a constant, which gives each layout its own code.
  */
+#include "base/interrupt.h"
 #include "sim/lanes/readout.h"
 #include "sim/lanes/steps.h"
 
@@ -13,8 +14,10 @@ static void restore_segment(const workspace *w, const qrl_segment *segment, bool
     }
 }
 
+/* An interrupt skips all but the first segment. The rest of the job still runs, which leaves the
+ * workspace's sums clear for the next. */
 static void run_segments(workspace *w, size_t first, size_t end, bool spread, bool keep) {
-    for (size_t i = first; i < end; i++) {
+    for (size_t i = first; i < end && (i == first || !qrl_should_stop()); i++) {
         const qrl_segment *segment = &w->plan->segments[i];
         if (spread) {
             run_layers(w, segment, true, keep);
@@ -26,7 +29,7 @@ static void run_segments(workspace *w, size_t first, size_t end, bool spread, bo
 
 /* The plan's last segment is still in place from the forward pass. */
 static void undo_segments(workspace *w, size_t first, size_t end, bool spread, bool to_inputs) {
-    for (size_t i = end; i-- > first;) {
+    for (size_t i = end; i-- > first && (i + 1 == end || !qrl_should_stop());) {
         const qrl_segment *segment = &w->plan->segments[i];
         if (i + 1 < w->plan->segment_count) {
             restore_segment(w, segment, spread);

@@ -1,0 +1,21 @@
+/* The linker hands the library these copies of its kernels, so that a test can break one. */
+#ifndef TEST_KERNELS_PLANTED_H
+#define TEST_KERNELS_PLANTED_H
+
+#include "base/multiply.h"
+#include "sim/dense/kernels.h"
+#include "sim/engine.h"
+#include "sim/fock/multiply.h"
+
+typedef struct {
+    const char *name;
+    qrl_engine_table *lanes, *lanes_f32;
+    qrl_sweep_kernels *sweeps;
+    qrl_array_kernels *arrays;
+    qrl_fock_multiplier *fock;
+    void (*multiply)(const qrl_multiplication *job);
+} planted_kernels;
+
+extern planted_kernels planted[QRL_ISA_COUNT];
+
+#endif
