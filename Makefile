@@ -14,10 +14,21 @@ SONAME := libqrl.so.1
 SHARED := $(BUILD)/lib/libqrl.so.$(VERSION)
 STATIC := $(BUILD)/lib/libqrl.a
 
+# CBLAS and LAPACKE are linked in privately, from Debian's serial OpenBLAS: a threaded one starts
+# threads as it loads, and those can hang the host. Set BLAS_LIBS and BLAS_CFLAGS to link another.
+ifneq ($(shell command -v apt-get),)
+MULTIARCH = $(shell $(CC) -print-multiarch 2>/dev/null)
+BLAS_CFLAGS ?= -I/usr/include/$(MULTIARCH)/openblas-serial
+BLAS_LIBS ?= $(addprefix /usr/lib/$(MULTIARCH)/,liblapacke.a openblas-serial/libopenblas.a)
+else
+BLAS_CFLAGS ?= $(shell $(PKG_CONFIG) --cflags lapacke openblas)
+BLAS_LIBS ?= $(shell $(PKG_CONFIG) --libs lapacke openblas)
+endif
+
 # These expand only in recipes, so that `make setup demo` finds what setup has just installed.
-MODULES := openblas lapacke jansson
-MODULE_CFLAGS = $(patsubst -I%,-isystem %,$(shell $(PKG_CONFIG) --cflags $(MODULES)))
-MODULE_LIBS = $(shell $(PKG_CONFIG) --libs $(MODULES)) -lm -pthread
+MODULES := jansson
+MODULE_CFLAGS = $(patsubst -I%,-isystem %,$(BLAS_CFLAGS) $(shell $(PKG_CONFIG) --cflags $(MODULES)))
+MODULE_LIBS = $(BLAS_LIBS) $(shell $(PKG_CONFIG) --libs $(MODULES)) -lm -pthread
 
 # Fast math would break the sines and the checks for NaN, and linking with it would make the whole
 # host flush subnormal numbers to zero. IEEE comes last and undoes all of it but these two flags.
@@ -43,7 +54,7 @@ all: $(SHARED) $(STATIC) ## Build the shared and static libraries
 
 # ---- System packages ----
 
-PACKAGES := gcc libc6-dev pkg-config libopenblas-dev liblapacke-dev libjansson-dev \
+PACKAGES := gcc libc6-dev pkg-config libopenblas-serial-dev liblapacke-dev libjansson-dev \
 	libcriterion-dev python3-venv ca-certificates
 AFTER_SETUP := $(filter setup,$(MAKECMDGOALS))
 
@@ -63,7 +74,10 @@ dependencies: | $(AFTER_SETUP)
 	command -v $(firstword $(CC)) >/dev/null || need "a C compiler" gcc; \
 	command -v $(PKG_CONFIG) >/dev/null || need pkg-config pkg-config; \
 	for module in $(MODULES); do \
-		$(PKG_CONFIG) --exists $$module || need $$module lib$$module-dev; done
+		$(PKG_CONFIG) --exists $$module || need $$module lib$$module-dev; done; \
+	[ -n "$(strip $(BLAS_LIBS))" ] || need "OpenBLAS and LAPACKE" "that has each"; \
+	for archive in $(filter /%.a,$(BLAS_LIBS)); do [ -e $$archive ] || case $$archive in \
+		*lapacke.a) need $$archive liblapacke-dev;; *) need $$archive libopenblas-serial-dev;; esac; done
 	@if $(LINK) -shared -### -x c /dev/null 2>&1 | grep -qE 'crt(fastmath|prec)'; then \
 		echo "These flags would make libqrl change its host's arithmetic: $(LINK)" >&2; exit 1; fi
 
@@ -73,7 +87,7 @@ SOURCES := $(sort $(wildcard libqrl/*/*.c libqrl/*/*/*.c))
 KERNELS := $(filter %_kernel.c,$(SOURCES))
 OBJECTS := $(patsubst %.c,$(BUILD)/obj/%.o,$(filter-out $(KERNELS),$(SOURCES)))
 
-# Each kernel is built once for each instruction set of libqrl/sim/isa.h.
+# Each kernel is built once for each instruction set of libqrl/base/isa.h.
 ISAS := baseline wide
 ifneq ($(filter x86_64-%,$(shell $(CC) -dumpmachine 2>/dev/null || echo $$(uname -m)-)),)
 ISAS += avx2 avx512
@@ -114,7 +128,8 @@ install: all ## Install under PREFIX (default /usr/local), staged in DESTDIR
 	ln -sf $(notdir $(SHARED)) "$(DESTDIR)$(LIBDIR)/$(SONAME)"
 	ln -sf $(SONAME) "$(DESTDIR)$(LIBDIR)/libqrl.so"
 	sed -e 's|@LIBDIR@|$(abspath $(LIBDIR))|' -e 's|@INCLUDEDIR@|$(abspath $(INCLUDEDIR))|' \
-		-e 's|@VERSION@|$(VERSION)|' qrl.pc.in >"$(DESTDIR)$(LIBDIR)/pkgconfig/qrl.pc"
+		-e 's|@VERSION@|$(VERSION)|' -e 's|@MODULES@|$(MODULES)|' -e 's|@BLAS_LIBS@|$(BLAS_LIBS)|' \
+		qrl.pc.in >"$(DESTDIR)$(LIBDIR)/pkgconfig/qrl.pc"
 
 uninstall: ## Remove what install put there
 	rm -f "$(DESTDIR)$(INCLUDEDIR)/qrl.h" $(foreach file,libqrl.a libqrl.so $(SONAME) \

@@ -3,7 +3,7 @@
 # Other fragments depend on $(VENV_READY) and $(SHARED), and run scripts with $(RUN_PYTHON).
 VENV := $(BUILD)/venv
 VENV_READY := $(VENV)/ready
-USE_LIBRARY := LIBQRL_LIBRARY=$(abspath $(SHARED)) OPENBLAS_NUM_THREADS=1
+USE_LIBRARY := LIBQRL_LIBRARY=$(abspath $(SHARED))
 RUN_PYTHON := env $(USE_LIBRARY) PYTHONPATH=$(abspath bindings/python) $(abspath $(VENV))/bin/python
 CLANG ?= clang
 JULIA ?= julia
@@ -53,17 +53,19 @@ PACKAGER := $(abspath $(BUILD))/packager
 $(PACKAGER)/ready: bindings/python/requirements-packaging.txt | $(AFTER_SETUP)
 	$(QUIET) $(MAKE_VENV)
 
-# The Debian packages of the libraries that auditwheel copies into the wheel.
-BUNDLED = $(shell ldd $(SHARED) | awk '/blas|lapack|tmglib|jansson|fortran|quadmath/ { print $$3 }' | \
+# The Debian packages of the archives in the library, and of what auditwheel copies in beside it.
+BUNDLED = $(shell { echo $(filter %.a,$(BLAS_LIBS)); \
+	ldd $(SHARED) | awk '/=>/ && $$1 !~ /^lib(c|m|pthread)\.so/ { print $$3 }'; } | \
 	xargs realpath | xargs dpkg-query --search | cut -d: -f1 | sort -u)
 LICENCES := $(abspath $(BUILD))/wheel/licences
 
 wheel: all $(PACKAGER)/ready ## Build the sdist, and a wheel that carries its own OpenBLAS, in dist/
 	rm -rf $(BUILD)/wheel dist/libqrl-*
 	mkdir -p $(LICENCES)
-	cp $(addprefix /usr/share/common-licenses/,Apache-2.0 GPL-3 LGPL-2.1) $(LICENCES)
 	for package in $(BUNDLED); do \
 		cp /usr/share/doc/$$package/copyright $(LICENCES)/$$package || exit 1; done
+	grep -oh '/usr/share/common-licenses/[A-Za-z0-9.-]*[A-Za-z0-9]' $(LICENCES)/* | sort -u | \
+		xargs -r cp -t $(LICENCES)
 	$(PACKAGER)/bin/hatchling build --target sdist --directory dist
 	MAKEFLAGS= LIBQRL_BUILD=$(BUILD) LIBQRL_LICENCES=$(LICENCES) \
 		$(PACKAGER)/bin/hatchling build --target wheel --directory $(BUILD)/wheel

@@ -19,7 +19,7 @@ test: test-c ## Run the tests
 test-c: $(SUITES:%=suite-%) ## Run the C tests; suite-sim and the like run one folder's
 
 $(SUITES:%=suite-%): suite-%: $(BUILD)/test/%
-	OPENBLAS_NUM_THREADS=1 $< $(TEST_ARGS)
+	$< $(TEST_ARGS)
 
 # Criterion passes a test whose process reports a leak on its way out, so look for reports too.
 SANITIZE := -O1 -g1 -fsanitize=address,undefined -fno-sanitize-recover=all

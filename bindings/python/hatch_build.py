@@ -25,7 +25,7 @@ class LibraryHook(BuildHookInterface):
         platform = sysconfig.get_platform().replace("-", "_").replace(".", "_")
         build_data.update(tag=f"py3-none-{platform}", pure_python=False)
         build_data["force_include"][str(library.resolve())] = f"libqrl/{SONAME}"
-        # `make wheel` gathers the licences of the libraries that it goes on to bundle.
+        # `make wheel` gathers the licences of the libraries that the wheel carries.
         if licences := os.environ.get("LIBQRL_LICENCES"):
             build_data["force_include"][licences] = "libqrl/licences"
 

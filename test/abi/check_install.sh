@@ -26,6 +26,10 @@ diff <(nm -D --defined-only --without-symbol-versions "$prefix/lib/libqrl.so.1" 
     awk '$2 != "A" { print $3 }' | sort) \
     <(sed -n 's/^QRL_API [^(]*\(qrl_[a-z0-9_]*\)(.*/\1/p' "$prefix/include/qrl.h" | sort)
 
+echo "It keeps its BLAS to itself, and asks for no executable stack"
+diff /dev/null <(objdump -p "$prefix/lib/libqrl.so" | grep -E 'NEEDED.*(blas|lapack|fortran|omp)')
+readelf -lW "$prefix/lib/libqrl.so" | grep 'GNU_STACK.* RW ' >/dev/null
+
 echo "The static library keeps to the prefix qrl_"
 diff /dev/null <(nm -g --defined-only "$prefix/lib/libqrl.a" | awk 'NF == 3 && $3 !~ /^qrl_/')
 
@@ -50,6 +54,10 @@ objdump -p shared | grep 'NEEDED *libqrl.so.1' >/dev/null
 run_example ./shared
 $CC -static cartpole.c $(pkg-config --static --cflags --libs qrl) -o static
 run_example ./static
+# Without -static, the linker would prefer the system's shared, threaded BLAS if it were offered.
+$CC cartpole.c $(pkg-config --static --cflags --libs qrl | sed 's/-lqrl/-l:libqrl.a/') -o mixed
+diff /dev/null <(ldd mixed | grep -E 'qrl|blas|lapack')
+run_example ./mixed
 
 echo "It builds from a CMake project"
 cat >CMakeLists.txt <<'END'

@@ -4,4 +4,4 @@ $(BUILD)/bench/latency: test/bench/latency.c test/faults/specimens.c $(SHARED)
 .PHONY: bench-latency
 bench: bench-latency
 bench-latency: $(BUILD)/bench/latency ## Percentiles of the real-time calls on the paper's policy
-	OPENBLAS_NUM_THREADS=1 $<
+	$<

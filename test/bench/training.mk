@@ -4,4 +4,4 @@ $(BUILD)/bench/training: test/bench/training.c $(SHARED)
 .PHONY: bench-training
 bench: bench-training
 bench-training: $(BUILD)/bench/training ## Time whole training runs, and evaluation on two threads
-	OPENBLAS_NUM_THREADS=1 $<
+	$<

@@ -10,4 +10,4 @@ $(REALTIME)/plugin.so: test/realtime/plugin.c test/faults/specimens.c test/realt
 .PHONY: test-realtime
 test: test-realtime
 test-realtime: $(REALTIME)/host $(REALTIME)/plugin.so ## Check the real-time promise
-	OPENBLAS_NUM_THREADS=1 $^
+	$^

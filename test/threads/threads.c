@@ -1,10 +1,8 @@
-/* Checks that threads change no result: threads ROUNDS [OPENBLAS_VARIANT]
+/* Checks that threads change no result: threads ROUNDS
  *
  * A plain program, so that the thread sanitizer sees nothing but the library. */
-#define _GNU_SOURCE
 #include "faults/specimens.h"
 
-#include <dlfcn.h>
 #include <math.h>
 #include <pthread.h>
 #include <stdio.h>
@@ -97,7 +95,7 @@ typedef struct {
     uint64_t hash;
 } job;
 
-/* Reaches each routine of BLAS and LAPACK that the library uses. */
+/* Reaches each engine, the solver and LAPACK. */
 static void *work_alone(void *argument) {
     job *work = argument;
     for (long round = 0; round < work->rounds; round++) {
@@ -159,16 +157,64 @@ static void check_training(specimen kind) {
     MUST_HOLD(hashes[0] == hashes[1]);
 }
 
-static const char *openblas_variant(void) {
-    static const char *const names[] = {"serial", "pthread", "openmp"};
-    int (*get_parallel)(void) = NULL;
-    *(void **)&get_parallel = dlsym(RTLD_DEFAULT, "openblas_get_parallel");
-    MUST_HOLD(get_parallel != NULL);
-    return names[get_parallel()];
+/* Only the largest photonic blocks go to BLAS. */
+static void check_products_by_blas(void) {
+    qrl_circuit_options shape;
+    MUST(qrl_circuit_options_init(&shape, sizeof shape));
+    shape.modes = shape.inputs = 2;
+    shape.cutoff = 260;
+    qrl_circuit *circuit = NULL;
+    MUST(qrl_circuit_create(&shape, &circuit));
+    for (uint32_t mode = 0; mode < 2; mode++) {
+        const qrl_angle angles[2] = {{0, &(qrl_term){1, QRL_NONE, (int32_t)mode}, 1}};
+        MUST(qrl_circuit_add(circuit, "displace", &mode, 1, angles, 2));
+    }
+    MUST(qrl_circuit_observe(circuit, NULL, &(const char *){"n1"}, 1));
+    MUST(qrl_circuit_set_threads(circuit, POOL_THREADS));
+    double photons[16];
+    MUST(qrl_circuit_expectation(circuit, NULL, 0, 16, numbers, 32, photons, 16));
+    for (size_t i = 0; i < 16; i++) {
+        MUST_HOLD(fabs(photons[i] - numbers[2 * i + 1] * numbers[2 * i + 1]) < 1e-12);
+    }
+    qrl_circuit_free(circuit);
+}
+
+static int32_t stop(void *unused) { return !unused; }
+
+static void check_interrupt(void) {
+    qrl_policy *policy = large_policy(17, 0, 4);
+    MUST(qrl_policy_set_threads(policy, POOL_THREADS));
+    const uint64_t usual = run_batch(policy, 1);
+    qrl_status status = QRL_OK;
+    qrl_set_interrupt(stop, NULL);
+    while (status == QRL_OK) {
+        status = qrl_policy_probabilities(policy, 1, numbers, INPUTS, (double[2]){0}, 2);
+    }
+    qrl_set_interrupt(NULL, NULL);
+    MUST_HOLD(status == QRL_ERROR_INTERRUPTED && run_batch(policy, 1) == usual);
+    qrl_policy_free(policy);
+}
+
+static void *ask_instruction_set(void *name) {
+    MUST(qrl_instruction_set(name));
+    return NULL;
+}
+
+/* It must come first, so that the threads race for the self-check. */
+static void check_first_use(void) {
+    const char *names[HOST_THREADS];
+    pthread_t threads[HOST_THREADS];
+    for (int i = 0; i < HOST_THREADS; i++) {
+        MUST_HOLD(pthread_create(&threads[i], NULL, ask_instruction_set, &names[i]) == 0);
+    }
+    for (int i = 0; i < HOST_THREADS; i++) {
+        MUST_HOLD(pthread_join(threads[i], NULL) == 0 && strcmp(names[i], names[0]) == 0);
+    }
 }
 
 int main(int argc, char **argv) {
-    MUST_HOLD(argc > 1 && (argc < 3 || strcmp(argv[2], openblas_variant()) == 0));
+    MUST_HOLD(argc == 2);
+    check_first_use();
     for (int i = 0; i < BATCH * INPUTS; i++) {
         numbers[i] = sin(i);
     }
@@ -180,6 +226,8 @@ int main(int argc, char **argv) {
     for (specimen kind = 0; kind < SPECIMENS; kind++) {
         check_training(kind);
     }
-    printf("Threads changed no result on the %s OpenBLAS\n", openblas_variant());
+    check_products_by_blas();
+    check_interrupt();
+    puts("Threads changed no result");
     return 0;
 }
