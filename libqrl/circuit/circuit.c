@@ -83,6 +83,7 @@ static qrl_status copy_contents(qrl_circuit *copy, const qrl_circuit *source) {
     for (size_t i = 0; i < copy->observable_count; i++) {
         qrl_matrix_retain(copy->observables[i].matrix);
     }
+    COPY_ARRAY(copy, source, angles, angle);
     COPY_ARRAY(copy, source, terms, term);
     COPY_ARRAY(copy, source, summands, summand);
     COPY_ARRAY(copy, source, factors, factor);
@@ -119,6 +120,7 @@ void qrl_circuit_free(qrl_circuit *circuit) {
         qrl_matrix_release(circuit->observables[i].matrix);
     }
     free(circuit->gates);
+    free(circuit->angles);
     free(circuit->terms);
     free(circuit->observables);
     free(circuit->summands);

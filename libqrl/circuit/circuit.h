@@ -4,8 +4,7 @@
 
 #include "circuit/gates.h"
 #include "circuit/matrix.h"
-
-enum { QRL_MAX_GATE_ANGLES = 2 };
+#include "circuit/product.h"
 
 /* constant + terms[first_term ...]. The terms are sorted by input, QRL_NONE first, and each has a
  * parameter, an input or both. */
@@ -14,20 +13,17 @@ typedef struct {
     uint32_t first_term, term_count;
 } qrl_argument;
 
+/* A gate as the user wrote it. circuit/lower.h says what it does. */
 typedef struct {
     const qrl_gate_type *type;
-    qrl_matrix *matrix; /* of a unitary or an evolution; otherwise NULL */
-    qrl_argument angles[QRL_MAX_GATE_ANGLES];
+    qrl_matrix *matrix;       /* of a unitary or an evolution; otherwise NULL */
+    qrl_pauli_string product; /* of a Pauli rotation, which has no `wires`; otherwise empty */
+    uint32_t first_angle;     /* see qrl_gate_angle() */
     uint8_t wire_count;
     uint8_t wires[QRL_MAX_MATRIX_WIRES]; /* controls first */
 } qrl_gate;
 
-typedef struct {
-    uint8_t wire;
-    char letter; /* X, Y or Z on a qubit; n, x or p on a mode */
-} qrl_factor;
-
-/* coefficient * factors[first_factor ...], on distinct wires; none for the identity. */
+/* coefficient * factors[first_factor ...], which are multiplied out; none for the identity. */
 typedef struct {
     double coefficient;
     uint32_t first_factor, factor_count;
@@ -49,6 +45,8 @@ struct qrl_circuit {
     qrl_gate *gates;
     size_t gate_count, gate_capacity;
     size_t matrix_gates;
+    qrl_argument *angles;
+    size_t angle_count, angle_capacity;
     qrl_term *terms;
     size_t term_count, term_capacity;
 
@@ -79,8 +77,16 @@ static inline uint32_t qrl_circuit_wires(const qrl_circuit *circuit) {
 
 static inline const qrl_argument *qrl_gate_angle(const qrl_circuit *circuit, const qrl_gate *gate,
                                                  size_t index) {
-    (void)circuit;
-    return &gate->angles[index];
+    return &circuit->angles[gate->first_angle + index];
+}
+
+/* The wires of any gate, as a mask. */
+static inline uint32_t qrl_gate_wires(const qrl_gate *gate) {
+    uint32_t wires = qrl_pauli_wires(gate->product);
+    for (size_t i = 0; i < gate->wire_count; i++) {
+        wires |= UINT32_C(1) << gate->wires[i];
+    }
+    return wires;
 }
 
 static inline size_t qrl_circuit_outputs(const qrl_circuit *circuit) {
@@ -102,6 +108,14 @@ static inline uint32_t qrl_circuit_group_of(const qrl_circuit *circuit, size_t o
     return (uint32_t)(outcome >> rest) << 1 | parity;
 }
 
+/* Appends exp(-i angle P / 2), where `product` spells P as for qrl_circuit_observe(). */
+QRL_API qrl_status qrl_circuit_add_pauli_rotation(qrl_circuit *circuit, const char *product,
+                                                  const qrl_angle *angle);
+
+/* Appends a gate of another circuit, whose wires, parameters and inputs this one has too. */
+qrl_status qrl_circuit_copy_gate(qrl_circuit *circuit, const qrl_circuit *source,
+                                 const qrl_gate *gate);
+
 /* Makes the outputs those of `groups` groups of outcomes, or the observables again if it is 0. The
  * caller has checked the map, which may be NULL. */
 qrl_status qrl_circuit_set_groups(qrl_circuit *circuit, uint32_t groups,
@@ -110,18 +124,9 @@ qrl_status qrl_circuit_set_groups(qrl_circuit *circuit, uint32_t groups,
 /* Appends the output Z or n on each of the first `count` wires. */
 qrl_status qrl_circuit_observe_wires(qrl_circuit *circuit, uint32_t count);
 
-/* A qubit summand as masks of wires. Y is -i Z X, so it is in both, and its phases gather in the
- * coefficient's sign and `imaginary`. */
-typedef struct {
-    uint32_t flips, signs;
-    bool imaginary; /* a factor of -i remains */
-    double coefficient;
-} qrl_pauli_masks;
-
 qrl_pauli_masks qrl_summand_masks(const qrl_circuit *circuit, const qrl_summand *summand);
 
 /* Writes a summand's product as qrl_circuit_observe() reads it. */
-enum { QRL_PRODUCT_BYTES = 4 * QRL_MAX_QUBITS + 1 };
 void qrl_spell_product(const qrl_circuit *circuit, const qrl_summand *summand,
                        char text[QRL_PRODUCT_BYTES]);
 

@@ -3,92 +3,124 @@
 #include "base/check.h"
 
 #include <math.h>
-#include <stdio.h>
 #include <string.h>
 
-const qrl_gate_type qrl_unitary_type = {"unitary", QRL_OP_UNITARY, 0, 0, 0, false};
-const qrl_gate_type qrl_evolution_type = {"evolution", QRL_OP_EVOLUTION, 0, 0, 1, false};
+// clang-format off
 
-static const qrl_gate_type types[] = {
-    /* name, operation, controls, targets, angles, photonic */
-    {"h", QRL_OP_H, 0, 1, 0, false},
-    {"x", QRL_OP_X, 0, 1, 0, false},
-    {"y", QRL_OP_Y, 0, 1, 0, false},
-    {"z", QRL_OP_Z, 0, 1, 0, false},
-    {"s", QRL_OP_S, 0, 1, 0, false},
-    {"sdg", QRL_OP_SDG, 0, 1, 0, false},
-    {"t", QRL_OP_T, 0, 1, 0, false},
-    {"tdg", QRL_OP_TDG, 0, 1, 0, false},
-    {"sx", QRL_OP_SX, 0, 1, 0, false},
-    {"cx", QRL_OP_X, 1, 1, 0, false},
-    {"cy", QRL_OP_Y, 1, 1, 0, false},
-    {"cz", QRL_OP_Z, 1, 1, 0, false},
-    {"ccx", QRL_OP_X, 2, 1, 0, false},
-    {"swap", QRL_OP_SWAP, 0, 2, 0, false},
-    {"rx", QRL_OP_RX, 0, 1, 1, false},
-    {"ry", QRL_OP_RY, 0, 1, 1, false},
-    {"rz", QRL_OP_RZ, 0, 1, 1, false},
-    {"p", QRL_OP_PHASE, 0, 1, 1, false},
-    {"crx", QRL_OP_RX, 1, 1, 1, false},
-    {"cry", QRL_OP_RY, 1, 1, 1, false},
-    {"crz", QRL_OP_RZ, 1, 1, 1, false},
-    {"cp", QRL_OP_PHASE, 1, 1, 1, false},
-    {"rxx", QRL_OP_RXX, 0, 2, 1, false},
-    {"ryy", QRL_OP_RYY, 0, 2, 1, false},
-    {"rzz", QRL_OP_RZZ, 0, 2, 1, false},
-    {"displace", QRL_OP_DISPLACE, 0, 1, 2, true},
-    {"squeeze", QRL_OP_SQUEEZE, 0, 1, 2, true},
-    {"rotate", QRL_OP_ROTATE, 0, 1, 1, true},
-    {"kerr", QRL_OP_KERR, 0, 1, 1, true},
-    {"beamsplitter", QRL_OP_BEAMSPLITTER, 0, 2, 2, true},
-    {"cross_kerr", QRL_OP_CROSS_KERR, 0, 2, 1, true},
+/* Parts whose amount is a multiple of one of the gate's angles. */
+#define TURN(letters, angle, factor) {QRL_ROTATION, letters, angle, factor, 0}
+#define PHASE(angle, factor) {QRL_GLOBAL_PHASE, "", angle, factor, 0}
+#define OPTIC(op, letters, angle, factor) {QRL_PHOTONIC, letters, angle, factor, QRL_OP_##op}
+/* Parts whose amount is a multiple of pi, or which have none. */
+#define FIXED_TURN(letters, factor) TURN(letters, QRL_NONE, factor)
+#define FIXED_PHASE(factor) PHASE(QRL_NONE, factor)
+#define FLIP(letters) {QRL_FLIP, letters, QRL_NONE, 0, 0}
+
+#define RECIPE(...) .recipe = (const qrl_part[]){__VA_ARGS__}, \
+                    .parts = QRL_COUNT(((const qrl_part[]){__VA_ARGS__}))
+
+/* Qubit angles by their generator's eigenvalues: +-1/2; 0 and +-1/2; 0 and -1. */
+#define PAULI(name) {name, QRL_QUBIT_ANGLE, 0.5, 1, true}
+#define CONTROLLED_PAULI(name) {name, QRL_QUBIT_ANGLE, 0.5, 1, false}
+#define PROJECTOR(name) {name, QRL_QUBIT_ANGLE, 1, 1, true}
+#define OPTICAL_ANGLE(name) {name, QRL_OPTICAL_ANGLE, INFINITY, INFINITY, true}
+#define STRENGTH(name) {name, QRL_OPTICAL_STRENGTH, INFINITY, INFINITY, false}
+
+#define ANGLES(...) .angle_types = {__VA_ARGS__}, \
+                    .angles = QRL_COUNT(((const qrl_angle_type[]){__VA_ARGS__}))
+
+const qrl_gate_type qrl_gate_types[] = {
+    {"h", "Hadamard", .targets = 1,
+     RECIPE(FIXED_TURN("Z", 1), FIXED_TURN("Y", 0.5), FIXED_PHASE(0.5))},
+    {"x", "Pauli X", .targets = 1,
+     RECIPE(FIXED_TURN("X", 1), FIXED_PHASE(0.5))},
+    {"y", "Pauli Y", .targets = 1,
+     RECIPE(FIXED_TURN("Y", 1), FIXED_PHASE(0.5))},
+    {"z", "Pauli Z", .targets = 1,
+     RECIPE(FIXED_TURN("Z", 1), FIXED_PHASE(0.5))},
+    {"s", "diag(1, i)", .targets = 1,
+     RECIPE(FIXED_TURN("Z", 0.5), FIXED_PHASE(0.25))},
+    {"sdg", "The inverse of s", .targets = 1,
+     RECIPE(FIXED_TURN("Z", -0.5), FIXED_PHASE(-0.25))},
+    {"t", "diag(1, exp(i pi / 4))", .targets = 1,
+     RECIPE(FIXED_TURN("Z", 0.25), FIXED_PHASE(0.125))},
+    {"tdg", "The inverse of t", .targets = 1,
+     RECIPE(FIXED_TURN("Z", -0.25), FIXED_PHASE(-0.125))},
+    {"sx", "The square root of x, with the eigenvalues 1 and i", .targets = 1,
+     RECIPE(FIXED_TURN("X", 0.5), FIXED_PHASE(0.25))},
+
+    {"rx", "exp(-i theta X / 2)", .targets = 1, ANGLES(PAULI("theta")),
+     RECIPE(TURN("X", 0, 1))},
+    {"ry", "exp(-i theta Y / 2)", .targets = 1, ANGLES(PAULI("theta")),
+     RECIPE(TURN("Y", 0, 1))},
+    {"rz", "exp(-i theta Z / 2)", .targets = 1, ANGLES(PAULI("theta")),
+     RECIPE(TURN("Z", 0, 1))},
+    {"p", "diag(1, exp(i lambda))", .targets = 1, ANGLES(PROJECTOR("lambda")),
+     RECIPE(TURN("Z", 0, 1), PHASE(0, 0.5))},
+
+    {"cx", "Controlled x (CNOT)", .controls = 1, .targets = 1,
+     RECIPE(FLIP("CX"))},
+    {"cy", "Controlled y", .controls = 1, .targets = 1,
+     RECIPE(FLIP("CY"))},
+    {"cz", "Controlled z", .controls = 1, .targets = 1, .symbol = "●",
+     RECIPE(FLIP("CZ"))},
+    {"swap", "Exchanges two qubits", .targets = 2, .symbol = "×",
+     RECIPE(FLIP("CX"), FLIP("XC"), FLIP("CX"))},
+    {"ccx", "x with two controls (Toffoli)", .controls = 2, .targets = 1,
+     RECIPE(FLIP("CCX"))},
+
+    {"crx", "Controlled rx", .controls = 1, .targets = 1, ANGLES(CONTROLLED_PAULI("theta")),
+     RECIPE(TURN("CX", 0, 1))},
+    {"cry", "Controlled ry", .controls = 1, .targets = 1, ANGLES(CONTROLLED_PAULI("theta")),
+     RECIPE(TURN("CY", 0, 1))},
+    {"crz", "Controlled rz", .controls = 1, .targets = 1, ANGLES(CONTROLLED_PAULI("theta")),
+     RECIPE(TURN("CZ", 0, 1))},
+    {"cp", "Controlled p", .controls = 1, .targets = 1, ANGLES(PROJECTOR("lambda")),
+     RECIPE(TURN("ZI", 0, 0.5), PHASE(0, 0.25), TURN("CZ", 0, 1))},
+    {"rxx", "exp(-i theta X X / 2)", .targets = 2, ANGLES(PAULI("theta")),
+     RECIPE(TURN("XX", 0, 1))},
+    {"ryy", "exp(-i theta Y Y / 2)", .targets = 2, ANGLES(PAULI("theta")),
+     RECIPE(TURN("YY", 0, 1))},
+    {"rzz", "exp(-i theta Z Z / 2)", .targets = 2, ANGLES(PAULI("theta")),
+     RECIPE(TURN("ZZ", 0, 1))},
+
+    {"displace", "Displacement by r exp(i phi)", .targets = 1, .photonic = true,
+     ANGLES(STRENGTH("r"), OPTICAL_ANGLE("phi")),
+     RECIPE(OPTIC(ROTATE, "M", 1, -1), OPTIC(DISPLACE, "M", 0, 1), OPTIC(ROTATE, "M", 1, 1))},
+    {"squeeze", "Squeezing by r exp(i phi)", .targets = 1, .photonic = true,
+     ANGLES(STRENGTH("r"), OPTICAL_ANGLE("phi")),
+     RECIPE(OPTIC(ROTATE, "M", 1, -0.5), OPTIC(SQUEEZE, "M", 0, 1), OPTIC(ROTATE, "M", 1, 0.5))},
+    {"rotate", "exp(i phi n)", .targets = 1, .photonic = true, ANGLES(OPTICAL_ANGLE("phi")),
+     RECIPE(OPTIC(ROTATE, "M", 0, 1))},
+    {"kerr", "exp(i kappa n^2)", .targets = 1, .photonic = true, ANGLES(STRENGTH("kappa")),
+     RECIPE(OPTIC(KERR, "M", 0, 1))},
+    {"beamsplitter", "Transmits the amplitude cos(theta), and reflects exp(i phi) sin(theta)",
+     .targets = 2, .photonic = true, ANGLES(OPTICAL_ANGLE("theta"), OPTICAL_ANGLE("phi")),
+     RECIPE(OPTIC(ROTATE, "IM", 1, -1), OPTIC(BEAMSPLITTER, "MM", 0, 1),
+            OPTIC(ROTATE, "IM", 1, 1))},
+    {"cross_kerr", "exp(i kappa n n)", .targets = 2, .photonic = true, ANGLES(STRENGTH("kappa")),
+     RECIPE(OPTIC(CROSS_KERR, "MM", 0, 1))},
 };
 
+const qrl_gate_type qrl_unitary_type =
+    {"unitary", "A fixed matrix", RECIPE({QRL_MATRIX, "", QRL_NONE, 0, 0})};
+/* The norm and the spread are the matrix's own. */
+const qrl_gate_type qrl_evolution_type =
+    {"evolution", "exp(-i time H) for a Hermitian matrix H",
+     ANGLES({"time", QRL_QUBIT_ANGLE, NAN, NAN, false}), RECIPE({QRL_MATRIX, "", 0, 1, 0})};
+const qrl_gate_type qrl_pauli_rotation_type =
+    {"pauli_rotation", "exp(-i theta P / 2) for a Pauli product P", ANGLES(PAULI("theta")),
+     RECIPE(TURN("", 0, 1))};
+
+// clang-format on
+
+const size_t qrl_gate_type_count = QRL_COUNT(qrl_gate_types);
+
 const qrl_gate_type *qrl_gate_type_named(const char *name) {
-    for (size_t i = 0; i < QRL_COUNT(types); i++) {
-        if (strcmp(types[i].name, name) == 0) {
-            return &types[i];
+    for (size_t i = 0; i < qrl_gate_type_count; i++) {
+        if (qrl_gate_types[i].name[0] == name[0] && strcmp(qrl_gate_types[i].name, name) == 0) {
+            return &qrl_gate_types[i];
         }
     }
     return NULL;
-}
-
-void qrl_list_gate_names(bool photonic, char *list, size_t size) {
-    size_t used = 0;
-    for (size_t i = 0; i < QRL_COUNT(types) && used < size; i++) {
-        if (types[i].photonic == photonic) {
-            used += (size_t)snprintf(list + used, size - used, " %s", types[i].name);
-        }
-    }
-}
-
-#define HALF_ROOT 0.70710678118654752440
-
-static const qrl_complex fixed_matrices[][4] = {
-    [QRL_OP_H] = {HALF_ROOT, HALF_ROOT, HALF_ROOT, -HALF_ROOT},
-    [QRL_OP_X] = {0, 1, 1, 0},
-    [QRL_OP_Y] = {0, -I, I, 0},
-    [QRL_OP_Z] = {1, 0, 0, -1},
-    [QRL_OP_S] = {1, 0, 0, I},
-    [QRL_OP_SDG] = {1, 0, 0, -I},
-    [QRL_OP_T] = {1, 0, 0, (1 + I) * HALF_ROOT},
-    [QRL_OP_TDG] = {1, 0, 0, (1 - I) * HALF_ROOT},
-    [QRL_OP_SX] = {(1 + I) * 0.5, (1 - I) * 0.5, (1 - I) * 0.5, (1 + I) * 0.5},
-};
-
-void qrl_op_matrix(qrl_op op, double angle, qrl_complex matrix[4]) {
-    if (op < QRL_COUNT(fixed_matrices)) {
-        memcpy(matrix, fixed_matrices[op], sizeof fixed_matrices[op]);
-    } else if (op == QRL_OP_PHASE) {
-        matrix[0] = 1;
-        matrix[1] = matrix[2] = 0;
-        matrix[3] = cos(angle) + I * sin(angle);
-    } else {
-        const qrl_complex *pauli = fixed_matrices[QRL_OP_X + (op - QRL_OP_RX)];
-        const double cosine = cos(angle / 2);
-        const double sine = sin(angle / 2);
-        for (int i = 0; i < 4; i++) {
-            matrix[i] = (i % 3 == 0 ? cosine : 0) + sine * (cimag(pauli[i]) - I * creal(pauli[i]));
-        }
-    }
 }

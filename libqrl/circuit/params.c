@@ -10,11 +10,6 @@ typedef struct {
     bool strength, optical_angle;
 } uses;
 
-static bool is_strength(const qrl_gate *gate, size_t argument) {
-    const qrl_op op = gate->type->op;
-    return argument == 0 && op != QRL_OP_ROTATE && op != QRL_OP_BEAMSPLITTER;
-}
-
 static uint32_t count_inputs(const qrl_term *terms, size_t length) {
     uint32_t count = 0;
     for (size_t i = 0; i < length; i++) {
@@ -25,7 +20,8 @@ static uint32_t count_inputs(const qrl_term *terms, size_t length) {
 
 static void note_uses(const qrl_circuit *circuit, const qrl_gate *gate, size_t argument,
                       uses *by_param) {
-    const qrl_argument *angle = &gate->angles[argument];
+    const qrl_argument *angle = qrl_gate_angle(circuit, gate, argument);
+    const qrl_role role = gate->type->angle_types[argument].role;
     const qrl_term *terms = circuit->terms + angle->first_term;
     const uint32_t summed_inputs = count_inputs(terms, angle->term_count);
     for (const qrl_term *term = terms; term < terms + angle->term_count; term++) {
@@ -36,8 +32,8 @@ static void note_uses(const qrl_circuit *circuit, const qrl_gate *gate, size_t a
         if (term->input != QRL_NONE && use->summed_inputs == 0) {
             use->summed_inputs = summed_inputs;
         }
-        use->strength |= gate->type->photonic && is_strength(gate, argument);
-        use->optical_angle |= gate->type->photonic && !is_strength(gate, argument);
+        use->strength |= role == QRL_OPTICAL_STRENGTH;
+        use->optical_angle |= role == QRL_OPTICAL_ANGLE;
     }
 }
 

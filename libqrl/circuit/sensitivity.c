@@ -1,7 +1,9 @@
 #include "circuit/sensitivity.h"
 
+#include "base/check.h"
 #include "base/memory.h"
 #include "circuit/angle.h"
+#include "circuit/lower.h"
 
 #include <float.h>
 #include <math.h>
@@ -16,8 +18,7 @@ typedef struct knob {
 
 struct qrl_sensitivity {
     const qrl_circuit *circuit;
-    knob *knobs;
-    size_t knob_count;
+    knob *knobs; /* one for each of the circuit's angles */
     size_t gate_roundings;
 
     double *rates;
@@ -28,55 +29,90 @@ struct qrl_sensitivity {
     double *slopes; /* scratch, all 0 between uses */
 };
 
-static knob knob_of(const qrl_gate *gate) {
-    if (gate->matrix) {
-        return (knob){gate->angles, qrl_matrix_norm(gate->matrix), qrl_matrix_spread(gate->matrix),
-                      NULL};
+static void add_knobs(qrl_sensitivity *s, const qrl_gate *gate) {
+    for (size_t i = 0; i < gate->type->angles; i++) {
+        const qrl_angle_type *type = &gate->type->angle_types[i];
+        knob *k = &s->knobs[gate->first_angle + i];
+        *k = (knob){qrl_gate_angle(s->circuit, gate, i), type->norm, type->spread, k};
+        if (gate->matrix) {
+            k->norm = qrl_matrix_norm(gate->matrix);
+            k->spread = qrl_matrix_spread(gate->matrix);
+        }
     }
-    return (knob){gate->angles, gate->type->op == QRL_OP_PHASE ? 1 : 0.5, 1, NULL};
-}
-
-/* 1, 2 or 3 for a plain rotation about x, y or z by an angle that has an input; otherwise 0. */
-static int encoding_axis(const qrl_circuit *circuit, const qrl_gate *gate) {
-    const qrl_op op = gate->type->op == QRL_OP_PHASE ? QRL_OP_RZ : gate->type->op;
-    const bool rotation = gate->wire_count == 1 && op >= QRL_OP_RX && op <= QRL_OP_RZ;
-    return rotation && qrl_angle_has_input(circuit, gate->angles) ? 1 + (int)op - QRL_OP_RX : 0;
 }
 
 /* Consecutive rotations about different axes move the state at right angles, so that their rates
- * add in squares. */
-static void list_knobs(qrl_sensitivity *s) {
-    int waiting_axis[QRL_MAX_QUBITS] = {0};
-    knob *waiting[QRL_MAX_QUBITS] = {0};
-    for (size_t i = 0; i < s->circuit->gate_count; i++) {
-        const qrl_gate *gate = &s->circuit->gates[i];
-        const uint8_t first_wire = gate->wires[0];
-        int axis = encoding_axis(s->circuit, gate);
-        knob *own = &s->knobs[s->knob_count];
-        if (gate->type->angles > 0) {
-            *own = knob_of(gate);
-            own->partner = own;
-            s->knob_count++;
-        }
-        if (axis && waiting_axis[first_wire] && waiting_axis[first_wire] != axis) {
-            own->partner = waiting[first_wire];
-            waiting[first_wire]->partner = own;
-            axis = 0;
-        }
-        for (size_t k = 0; k < gate->wire_count; k++) {
-            waiting_axis[gate->wires[k]] = axis;
-            waiting[gate->wires[k]] = own;
+ * add in squares. These are the last rotations of the wires in `open`, and have no partner yet. */
+typedef struct {
+    uint32_t open;
+    knob *knobs[QRL_MAX_QUBITS];
+    qrl_axis axes[QRL_MAX_QUBITS];
+} pairing;
+
+/* Whether the rotation is of one qubit, and all that an angle with an input does. */
+static bool can_pair(const qrl_circuit *circuit, const qrl_gate *gate, const qrl_primitive *part) {
+    if (!part->angle || !qrl_primitive_is_local(part) ||
+        !qrl_angle_has_input(circuit, part->angle)) {
+        return false;
+    }
+    size_t uses = 0;
+    for (size_t i = 0; i < gate->type->parts; i++) {
+        const qrl_primitive other = qrl_lower(circuit, gate, i);
+        uses += other.angle == part->angle && other.kind != QRL_GLOBAL_PHASE;
+    }
+    return uses == 1;
+}
+
+static void pair_up(qrl_sensitivity *s, const qrl_primitive *rotation, pairing *pairs) {
+    const uint32_t wire = qrl_primitive_wire(rotation);
+    knob *k = &s->knobs[rotation->angle - s->circuit->angles];
+    if (pairs->open >> wire & 1 && pairs->axes[wire] != qrl_primitive_axis(rotation)) {
+        k->partner = pairs->knobs[wire];
+        pairs->knobs[wire]->partner = k;
+        pairs->open ^= 1U << wire;
+    } else {
+        pairs->knobs[wire] = k;
+        pairs->axes[wire] = qrl_primitive_axis(rotation);
+        pairs->open |= 1U << wire;
+    }
+}
+
+static void read_recipe(qrl_sensitivity *s, const qrl_gate *gate, pairing *pairs) {
+    size_t turned_qubits = 0;
+    for (size_t i = 0; i < gate->type->parts; i++) {
+        const qrl_primitive part = qrl_lower(s->circuit, gate, i);
+        switch (part.kind) {
+        case QRL_ROTATION:
+            turned_qubits += (size_t)__builtin_popcount(qrl_primitive_targets(&part));
+            if (can_pair(s->circuit, gate, &part)) {
+                pair_up(s, &part, pairs);
+            } else {
+                pairs->open &= ~qrl_gate_wires(gate);
+            }
+            break;
+        case QRL_FLIP:
+        case QRL_MATRIX:
+        case QRL_PHOTONIC:
+            pairs->open &= ~qrl_gate_wires(gate);
+            break;
+        case QRL_GLOBAL_PHASE:
+            break;
         }
     }
-    s->gate_roundings = s->circuit->gate_count;
+    /* A rounding, as the error counts them, covers three rotations of one qubit. */
+    s->gate_roundings += qrl_max((turned_qubits + 2) / 3, 1);
 }
 
 static qrl_status fill(qrl_sensitivity *s) {
-    QRL_ALLOC(s->knobs, s->circuit->gate_count);
+    QRL_ALLOC(s->knobs, s->circuit->angle_count);
     QRL_ALLOC(s->rates, s->circuit->options.inputs);
     QRL_ALLOC(s->magnitudes, s->circuit->options.inputs);
     QRL_ALLOC(s->slopes, s->circuit->options.inputs);
-    list_knobs(s);
+    pairing pairs = {0};
+    for (size_t i = 0; i < s->circuit->gate_count; i++) {
+        add_knobs(s, &s->circuit->gates[i]);
+        read_recipe(s, &s->circuit->gates[i], &pairs);
+    }
     return QRL_OK;
 }
 
@@ -153,7 +189,7 @@ void qrl_sensitivity_refresh(qrl_sensitivity *sensitivity, const double *params)
     memset(sensitivity->rates, 0, inputs * sizeof(double));
     memset(sensitivity->magnitudes, 0, inputs * sizeof(double));
     sensitivity->fixed_magnitude = 0;
-    for (size_t i = 0; i < sensitivity->knob_count; i++) {
+    for (size_t i = 0; i < sensitivity->circuit->angle_count; i++) {
         const knob *k = &sensitivity->knobs[i];
         add_magnitudes(sensitivity, k, params);
         if (k->partner >= k) {
@@ -181,7 +217,7 @@ double qrl_sensitivity_state_error(const qrl_sensitivity *sensitivity, const dou
 
 double qrl_sum_slope_norms(const qrl_sensitivity *sensitivity, const double *params) {
     double sum = 0;
-    for (size_t i = 0; i < sensitivity->knob_count; i++) {
+    for (size_t i = 0; i < sensitivity->circuit->angle_count; i++) {
         const knob *k = &sensitivity->knobs[i];
         double length = 0;
         for (qrl_slope slope = {0}; next_input_slope(sensitivity, k, params, &slope);) {
@@ -194,7 +230,7 @@ double qrl_sum_slope_norms(const qrl_sensitivity *sensitivity, const double *par
 
 void qrl_add_slope_penalty_gradient(const qrl_sensitivity *sensitivity, const double *params,
                                     double weight, const double *input_weights, double *gradient) {
-    for (size_t i = 0; i < sensitivity->knob_count; i++) {
+    for (size_t i = 0; i < sensitivity->circuit->angle_count; i++) {
         const knob *k = &sensitivity->knobs[i];
         for (qrl_slope slope = {0}; next_input_slope(sensitivity, k, params, &slope);) {
             const double d_slope = 2 * weight * (input_weights ? input_weights[slope.input] : 1) *

@@ -1,6 +1,127 @@
 #include "export/c_parts.h"
 
-#define CALLS(helper) (1U << QRL_C_##helper)
+/* The math library's sine and cosine would be most of the file's size and time. */
+static const char HALF_PHASE[] =
+    "/* exp(i angle / 2), by Taylor series on a quarter turn either side of 0. */\n"
+    "static @_complex @_half_phase($ angle) {\n"
+    "    static const $ terms[] = {\n"
+    "        1, 1, 1 / 2.0`, 1 / 6.0`, 1 / 24.0`, 1 / 120.0`, 1 / 720.0`, 1 / 5040.0`,\n"
+    "        1 / 40320.0`, 1 / 362880.0`, 1 / 3628800.0`, 1 / 39916800.0`,\n"
+    "        1 / 479001600.0`, 1 / 6227020800.0`, 1 / 87178291200.0`,\n"
+    "        1 / 1307674368000.0`, 1 / 20922789888000.0`, 1 / 355687428096000.0`,\n"
+    "        1 / 6402373705728000.0`, 1 / 121645100408832000.0`,\n"
+    "        1 / 2432902008176640000.0`, 1 / 51090942171709440000.0`,\n"
+    "    };\n"
+    "    const $ turns = angle * 0.079577471545947667884`;\n"
+    "    const $ rest = turns - round`(turns);\n"
+    "    const int behind = fabs`(rest) > 0.25`;\n"
+    "    const $ mirrored = (rest < 0 ? -0.5` : 0.5`) - rest;\n"
+    "    const $ x = (behind ? mirrored : rest) * 6.2831853071795864769`;\n"
+    "    $ cosine = terms[@_DEGREE], sine = terms[@_DEGREE + 1];\n"
+    "    for (int k = @_DEGREE - 2; k >= 0; k -= 2) {\n"
+    "        cosine = terms[k] - x * x * cosine;\n"
+    "        sine = terms[k + 1] - x * x * sine;\n"
+    "    }\n"
+    "    return (@_complex){behind ? -cosine : cosine, x * sine};\n"
+    "}\n";
+
+static const char TURN[] =
+    "/* A spin (w, x, y, z) gathers the gates on a qubit, as w - i (x X + y Y + z Z).\n"
+    " * This appends a rotation about X, Y or Z, for axis 1, 2 or 3. */\n"
+    "static void @_turn($ *spin, int axis, $ angle) {\n"
+    "    const @_complex half = @_half_phase(angle);\n"
+    "    const int next = axis == 3 ? 1 : axis + 1, last = 6 - axis - next;\n"
+    "    const $ w = spin[0], a = spin[axis], b = spin[next], c = spin[last];\n"
+    "    spin[0] = half.re * w - half.im * a;\n"
+    "    spin[axis] = half.re * a + half.im * w;\n"
+    "    spin[next] = half.re * b - half.im * c;\n"
+    "    spin[last] = half.re * c + half.im * b;\n"
+    "}\n";
+
+static const char COMPOSE[] = "/* Appends a fixed spin to a qubit's. */\n"
+                              "static void @_compose($ *spin, const $ *q) {\n"
+                              "    const $ w = spin[0], x = spin[1], y = spin[2], z = spin[3];\n"
+                              "    spin[0] = q[0] * w - q[1] * x - q[2] * y - q[3] * z;\n"
+                              "    spin[1] = q[0] * x + q[1] * w + q[2] * z - q[3] * y;\n"
+                              "    spin[2] = q[0] * y + q[2] * w + q[3] * x - q[1] * z;\n"
+                              "    spin[3] = q[0] * z + q[3] * w + q[1] * y - q[2] * x;\n"
+                              "}\n";
+
+static const char APPLY[] =
+    "/* Applies a spin to its qubit, and starts it again from the identity. */\n"
+    "static void @_apply(@_complex *state, int qubit, $ *spin) {\n"
+    "    const $ w = spin[0], x = spin[1], y = spin[2], z = spin[3];\n"
+    "    const unsigned bit = 1u << qubit;\n"
+    "    for (unsigned i = 0; i < @_AMPLITUDES; i = (i + bit + 1) & ~bit) {\n"
+    "        const @_complex a = state[i], b = state[i + bit];\n"
+    "        state[i].re = w * a.re + z * a.im - y * b.re + x * b.im;\n"
+    "        state[i].im = w * a.im - z * a.re - y * b.im - x * b.re;\n"
+    "        state[i + bit].re = y * a.re + x * a.im + w * b.re - z * b.im;\n"
+    "        state[i + bit].im = y * a.im - x * a.re + w * b.im + z * b.re;\n"
+    "    }\n"
+    "    spin[0] = 1;\n"
+    "    spin[1] = spin[2] = spin[3] = 0;\n"
+    "}\n";
+
+static const char PERMUTE[] =
+    "/* Applies merged flips of the qubits in the mask. Each pair of indices exchanges two\n"
+    " * amplitudes, or negates one that it names twice. */\n"
+    "static void @_permute(@_complex *state, unsigned mask, const unsigned short *pairs,\n"
+    "        int count) {\n"
+    "    for (unsigned rest = 0; rest < @_AMPLITUDES; rest = (rest + mask + 1) & ~mask) {\n"
+    "        for (int k = 0; k < 2 * count; k += 2) {\n"
+    "            @_complex *first = &state[rest | pairs[k]];\n"
+    "            @_complex *second = &state[rest | pairs[k + 1]];\n"
+    "            const @_complex old = *first;\n"
+    "            *first = *second;\n"
+    "            second->re = first == second ? -old.re : old.re;\n"
+    "            second->im = first == second ? -old.im : old.im;\n"
+    "        }\n"
+    "    }\n"
+    "}\n";
+
+static const char PARITY[] = "static unsigned @_parity(unsigned bits) {\n"
+                             "    bits ^= bits >> 8;\n"
+                             "    bits ^= bits >> 4;\n"
+                             "    return 0x6996u >> (bits & 15) & 1;\n"
+                             "}\n";
+
+static const char IMAGE[] =
+    "/* A Pauli product takes amplitude i ^ flips to i, times -1 if i & signs is odd in\n"
+    " * parity, and times -i if the product has an odd number of Y. */\n"
+    "static @_complex @_image(@_complex a, unsigned signs, int odd_y) {\n"
+    "    const @_complex turned = {odd_y ? a.im : a.re, odd_y ? -a.re : a.im};\n"
+    "    return @_parity(signs) ? (@_complex){-turned.re, -turned.im} : turned;\n"
+    "}\n";
+
+static const char ROTATE[] =
+    "/* Rotates about a Pauli product where the controls are all 1. */\n"
+    "static void @_rotate(@_complex *state, unsigned controls, unsigned flips,\n"
+    "        unsigned signs, int odd_y, @_complex half) {\n"
+    "    for (unsigned i = 0; i < @_AMPLITUDES; i++) {\n"
+    "        const unsigned j = i ^ flips;\n"
+    "        if ((i & controls) == controls && i <= j) {\n"
+    "            const @_complex a = state[i], b = state[j];\n"
+    "            const @_complex to_a = @_image(b, i & signs, odd_y);\n"
+    "            const @_complex to_b = flips ? @_image(a, j & signs, odd_y) : to_a;\n"
+    "            state[i].re = half.re * a.re + half.im * to_a.im;\n"
+    "            state[i].im = half.re * a.im - half.im * to_a.re;\n"
+    "            state[j].re = half.re * b.re + half.im * to_b.im;\n"
+    "            state[j].im = half.re * b.im - half.im * to_b.re;\n"
+    "        }\n"
+    "    }\n"
+    "}\n";
+
+static const char PAULI[] =
+    "/* The expectation of a Pauli product. */\n"
+    "static $ @_pauli(const @_complex *state, unsigned flips, unsigned signs, int odd_y) {\n"
+    "    $ sum = 0;\n"
+    "    for (unsigned i = 0; i < @_AMPLITUDES; i++) {\n"
+    "        const @_complex image = @_image(state[i ^ flips], i & signs, odd_y);\n"
+    "        sum += state[i].re * image.re + state[i].im * image.im;\n"
+    "    }\n"
+    "    return sum;\n"
+    "}\n";
 
 static const char MULTIPLY_ADD[] =
     "/* Returns sum + a * b. */\n"
@@ -10,23 +131,9 @@ static const char MULTIPLY_ADD[] =
     "    return sum;\n"
     "}\n";
 
-static const char APPLY[] =
-    "/* Applies a 2 x 2 matrix to a qubit, where the qubits in the mask are all 1. */\n"
-    "static void @_apply(@_complex *state, unsigned mask, int qubit, const @_complex *m) {\n"
-    "    const @_complex zero = {0, 0};\n"
-    "    const unsigned bit = 1u << qubit;\n"
-    "    for (unsigned i = 0; i < @_AMPLITUDES; i++) {\n"
-    "        if ((i & (mask | bit)) == mask) {\n"
-    "            const @_complex a = state[i], b = state[i | bit];\n"
-    "            state[i] = @_multiply_add(@_multiply_add(zero, m[0], a), m[1], b);\n"
-    "            state[i | bit] = @_multiply_add(@_multiply_add(zero, m[2], a), m[3], b);\n"
-    "        }\n"
-    "    }\n"
-    "}\n";
-
 static const char SPREAD[] =
     "/* Moves bit j of a matrix's index to the place of wires[j] in the state's index. */\n"
-    "static unsigned @_spread(const int *wires, unsigned index) {\n"
+    "static unsigned @_spread(const unsigned short *wires, unsigned index) {\n"
     "    unsigned spread = 0;\n"
     "    for (; index > 0; index >>= 1) {\n"
     "        spread |= (index & 1) << *wires++;\n"
@@ -36,7 +143,7 @@ static const char SPREAD[] =
 
 static const char TRANSFORM[] =
     "/* Applies an n x n matrix, or its adjoint, to some wires. */\n"
-    "static void @_transform(@_complex *state, const int *wires, unsigned n,\n"
+    "static void @_transform(@_complex *state, const unsigned short *wires, unsigned n,\n"
     "        const @_complex *matrix, int adjoint) {\n"
     "    const unsigned mask = @_spread(wires, n - 1);\n"
     "    @_complex old[@_LARGEST_MATRIX];\n"
@@ -61,13 +168,13 @@ static const char TRANSFORM[] =
 
 static const char EVOLVE[] =
     "/* Applies exp(-i angle H), given the eigenvectors and eigenvalues of H. */\n"
-    "static void @_evolve(@_complex *state, const int *wires, unsigned n,\n"
+    "static void @_evolve(@_complex *state, const unsigned short *wires, unsigned n,\n"
     "        const @_complex *vectors, const $ *values, $ angle) {\n"
     "    const @_complex zero = {0, 0};\n"
     "    const unsigned mask = @_spread(wires, n - 1);\n"
     "    @_transform(state, wires, n, vectors, 1);\n"
     "    for (unsigned j = 0; j < n; j++) {\n"
-    "        const @_complex phase = {cos`(angle * values[j]), -sin`(angle * values[j])};\n"
+    "        const @_complex phase = @_half_phase(-2 * angle * values[j]);\n"
     "        const unsigned bits = @_spread(wires, j);\n"
     "        for (unsigned i = 0; i < @_AMPLITUDES; i++) {\n"
     "            if ((i & mask) == bits) {\n"
@@ -78,28 +185,9 @@ static const char EVOLVE[] =
     "    @_transform(state, wires, n, vectors, 0);\n"
     "}\n";
 
-static const char PAULI[] =
-    "/* The expectation of a Pauli product, given as a letter a qubit from qubit 0 on. */\n"
-    "static $ @_pauli(const @_complex *state, const char *letters) {\n"
-    "    $ sum = 0;\n"
-    "    for (unsigned i = 0; i < @_AMPLITUDES; i++) {\n"
-    "        @_complex a = state[i];\n"
-    "        unsigned image = i;\n"
-    "        for (int q = 0; q < @_QUBITS; q++) {\n"
-    "            const int flips = letters[q] == 'X' || letters[q] == 'Y';\n"
-    "            const int negates = (letters[q] == 'Y' || letters[q] == 'Z') && (i >> q & 1);\n"
-    "            image ^= (unsigned)flips << q;\n"
-    "            a = letters[q] == 'Y' ? (@_complex){-a.im, a.re} : a;\n"
-    "            a = negates ? (@_complex){-a.re, -a.im} : a;\n"
-    "        }\n"
-    "        sum += state[image].re * a.re + state[image].im * a.im;\n"
-    "    }\n"
-    "    return sum;\n"
-    "}\n";
-
 static const char EXPECT[] =
     "/* The expectation of an n x n Hermitian matrix on some wires. */\n"
-    "static $ @_expect(const @_complex *state, const int *wires, unsigned n,\n"
+    "static $ @_expect(const @_complex *state, const unsigned short *wires, unsigned n,\n"
     "        const @_complex *matrix) {\n"
     "    const unsigned mask = @_spread(wires, n - 1);\n"
     "    $ total = 0;\n"
@@ -108,8 +196,8 @@ static const char EXPECT[] =
     "            const @_complex a = state[rest | @_spread(wires, i)];\n"
     "            @_complex sum = {0, 0};\n"
     "            for (unsigned j = 0; j < n; j++) {\n"
-    "                sum = @_multiply_add(sum, matrix[i * n + j], state[rest | @_spread(wires, "
-    "j)]);\n"
+    "                const @_complex b = state[rest | @_spread(wires, j)];\n"
+    "                sum = @_multiply_add(sum, matrix[i * n + j], b);\n"
     "            }\n"
     "            total += a.re * sum.re + a.im * sum.im;\n"
     "        }\n"
@@ -117,137 +205,79 @@ static const char EXPECT[] =
     "    return total;\n"
     "}\n";
 
-const qrl_c_part qrl_c_helpers[QRL_C_HELPERS] = {
+#define CALLS(helper) (1U << QRL_C_##helper)
+
+static const struct {
+    const char *source;
+    unsigned calls; /* a bit for each helper that it needs, directly or not */
+} helpers[QRL_C_HELPERS] = {
+    [QRL_C_HALF_PHASE] = {HALF_PHASE, 0},
+    [QRL_C_TURN] = {TURN, CALLS(HALF_PHASE)},
+    [QRL_C_COMPOSE] = {COMPOSE, 0},
+    [QRL_C_APPLY] = {APPLY, 0},
+    [QRL_C_PERMUTE] = {PERMUTE, 0},
+    [QRL_C_PARITY] = {PARITY, 0},
+    [QRL_C_IMAGE] = {IMAGE, CALLS(PARITY)},
+    [QRL_C_ROTATE] = {ROTATE, CALLS(PARITY) | CALLS(IMAGE)},
+    [QRL_C_PAULI] = {PAULI, CALLS(PARITY) | CALLS(IMAGE)},
     [QRL_C_MULTIPLY_ADD] = {MULTIPLY_ADD, 0},
-    [QRL_C_APPLY] = {APPLY, CALLS(MULTIPLY_ADD)},
     [QRL_C_SPREAD] = {SPREAD, 0},
     [QRL_C_TRANSFORM] = {TRANSFORM, CALLS(MULTIPLY_ADD) | CALLS(SPREAD)},
-    [QRL_C_EVOLVE] = {EVOLVE, CALLS(MULTIPLY_ADD) | CALLS(SPREAD) | CALLS(TRANSFORM)},
-    [QRL_C_PAULI] = {PAULI, 0},
+    [QRL_C_EVOLVE] = {EVOLVE,
+                      CALLS(HALF_PHASE) | CALLS(MULTIPLY_ADD) | CALLS(SPREAD) | CALLS(TRANSFORM)},
     [QRL_C_EXPECT] = {EXPECT, CALLS(MULTIPLY_ADD) | CALLS(SPREAD)},
 };
 
-const char *qrl_c_gate_matrix(qrl_op op) {
-    static const char *const matrices[] = {
-        [QRL_OP_RX] = "{c, 0}, {0, -s}, {0, -s}, {c, 0}",
-        [QRL_OP_RY] = "{c, 0}, {-s, 0}, {s, 0}, {c, 0}",
-        [QRL_OP_RZ] = "{c, -s}, {0, 0}, {0, 0}, {c, s}",
-        [QRL_OP_PHASE] = "{1, 0}, {0, 0}, {0, 0}, {c, s}",
-        [QRL_OP_SWAP] = "{1, 0}, {0, 0}, {0, 0}, {0, 0},\n"
-                        "        {0, 0}, {0, 0}, {1, 0}, {0, 0},\n"
-                        "        {0, 0}, {1, 0}, {0, 0}, {0, 0},\n"
-                        "        {0, 0}, {0, 0}, {0, 0}, {1, 0}",
-        [QRL_OP_RXX] = "{c, 0}, {0, 0}, {0, 0}, {0, -s},\n"
-                       "        {0, 0}, {c, 0}, {0, -s}, {0, 0},\n"
-                       "        {0, 0}, {0, -s}, {c, 0}, {0, 0},\n"
-                       "        {0, -s}, {0, 0}, {0, 0}, {c, 0}",
-        [QRL_OP_RYY] = "{c, 0}, {0, 0}, {0, 0}, {0, s},\n"
-                       "        {0, 0}, {c, 0}, {0, -s}, {0, 0},\n"
-                       "        {0, 0}, {0, -s}, {c, 0}, {0, 0},\n"
-                       "        {0, s}, {0, 0}, {0, 0}, {c, 0}",
-        [QRL_OP_RZZ] = "{c, -s}, {0, 0}, {0, 0}, {0, 0},\n"
-                       "        {0, 0}, {c, s}, {0, 0}, {0, 0},\n"
-                       "        {0, 0}, {0, 0}, {c, s}, {0, 0},\n"
-                       "        {0, 0}, {0, 0}, {0, 0}, {c, -s}",
-    };
-    return matrices[op];
+void qrl_c_use(qrl_c_model *model, qrl_c_helper helper) {
+    model->uses[helper] = true;
+    for (size_t i = 0; i < QRL_C_HELPERS; i++) {
+        model->uses[i] |= helpers[helper].calls >> i & 1;
+    }
 }
 
-const char qrl_c_declarations[] =
-    "#include <math.h>\n"
-    "\n"
-    "#if defined(__FINITE_MATH_ONLY__) && __FINITE_MATH_ONLY__\n"
-    "#error \"Build this file without -ffast-math, which removes its check for NaN.\"\n"
-    "#endif\n"
-    "\n"
-    "/* The most probable action, the lowest at a tie; -1 if a number is not finite. */\n"
-    "int @_act(const $ *observation);\n"
-    "/* Writes each action's probability, or NaN for all where @_act() gives -1. */\n"
-    "void @_probabilities(const $ *observation, $ *out);\n"
-    "\n"
-    "typedef struct {\n"
-    "    $ re, im;\n"
-    "} @_complex;\n";
+void qrl_c_emit_helpers(const qrl_c_model *model, const qrl_source *source) {
+    if (model->uses[QRL_C_HALF_PHASE]) {
+        /* The first term left out is below half the type's rounding error. */
+        qrl_emitf(source, "#define @_DEGREE %d\n", source->single ? 12 : 20);
+    }
+    if (model->uses[QRL_C_TRANSFORM]) {
+        qrl_emitf(source, "#define @_LARGEST_MATRIX %zu\n", model->largest_matrix);
+    }
+    qrl_emit(source, "\ntypedef struct {\n    $ re, im;\n} @_complex;\n");
+    for (size_t i = 0; i < QRL_C_HELPERS; i++) {
+        if (model->uses[i]) {
+            qrl_emit(source, "\n");
+            qrl_emit(source, helpers[i].source);
+        }
+    }
+}
 
-const char qrl_c_parity_head[] =
-    "/* An outcome's action is its top qubits, followed by the parity of the others. */\n"
-    "static void @_head(const @_complex *state, $ *out) {\n"
-    "    for (int action = 0; action < @_ACTIONS; action++) {\n"
-    "        out[action] = 0;\n"
-    "    }\n"
-    "    for (unsigned i = 0; i < @_AMPLITUDES; i++) {\n"
-    "        unsigned action = i >> @_PARITY_QUBITS << 1;\n"
-    "        for (int q = 0; q < @_PARITY_QUBITS; q++) {\n"
-    "            action ^= i >> q & 1;\n"
-    "        }\n"
-    "        out[action] += state[i].re * state[i].re + state[i].im * state[i].im;\n"
-    "    }\n"
-    "}\n";
+size_t qrl_c_real_table(qrl_c_model *model, const double *values, size_t count) {
+    qrl_emitf(&model->tables, "static const $ @_table%zu[]", model->table_count);
+    qrl_emit_reals(&model->tables, values, count);
+    return model->table_count++;
+}
 
-const char qrl_c_map_head[] =
-    "static void @_head(const @_complex *state, $ *out) {\n"
-    "    for (int action = 0; action < @_ACTIONS; action++) {\n"
-    "        out[action] = 0;\n"
-    "    }\n"
-    "    for (unsigned i = 0; i < @_AMPLITUDES; i++) {\n"
-    "        out[@_action_of[i]] += state[i].re * state[i].re + state[i].im * state[i].im;\n"
-    "    }\n"
-    "}\n";
+size_t qrl_c_complex_table(qrl_c_model *model, const qrl_complex *values, size_t count) {
+    qrl_emitf(&model->tables, "static const @_complex @_table%zu[]", model->table_count);
+    qrl_emit_pairs(&model->tables, (const double *)values, count);
+    return model->table_count++;
+}
 
-const char qrl_c_softmax_head[] =
-    "/* The softmax of the weights times the outputs. */\n"
-    "static void @_head(const @_complex *state, $ *out) {\n"
-    "    $ outputs[@_OUTPUTS] = {0};\n"
-    "    $ largest = -($)INFINITY, total = 0;\n"
-    "    @_observe(state, outputs);\n"
-    "    for (int action = 0; action < @_ACTIONS; action++) {\n"
-    "        out[action] = 0;\n"
-    "        for (int i = 0; i < @_OUTPUTS; i++) {\n"
-    "            out[action] += @_weights[action * @_OUTPUTS + i] * outputs[i];\n"
-    "        }\n"
-    "        largest = out[action] > largest ? out[action] : largest;\n"
-    "    }\n"
-    "    for (int action = 0; action < @_ACTIONS; action++) {\n"
-    "        out[action] = exp`(out[action] - largest);\n"
-    "        total += out[action];\n"
-    "    }\n"
-    "    for (int action = 0; action < @_ACTIONS; action++) {\n"
-    "        out[action] /= total;\n"
-    "    }\n"
-    "}\n";
+size_t qrl_c_index_table(qrl_c_model *model, const int32_t *values, size_t count) {
+    qrl_emitf(&model->tables, "static const unsigned short @_table%zu[]", model->table_count);
+    qrl_emit_integers(&model->tables, values, count);
+    return model->table_count++;
+}
 
-const char qrl_c_entry_points[] =
-    "static int @_all_finite(const $ *values, long count) {\n"
-    "    int all = 1;\n"
-    "    for (long i = 0; i < count; i++) {\n"
-    "        all = all && isfinite(values[i]);\n"
-    "    }\n"
-    "    return all;\n"
-    "}\n"
-    "\n"
-    "void @_probabilities(const $ *observation, $ *out) {\n"
-    "    @_complex state[@_AMPLITUDES] = {{1, 0}};\n"
-    "    if (@_all_finite(observation, @_INPUTS)) {\n"
-    "        @_circuit(state, observation);\n"
-    "        @_head(state, out);\n"
-    "        if (@_all_finite(out, @_ACTIONS)) {\n"
-    "            for (int action = 0; action < @_ACTIONS; action++) {\n"
-    "                out[action] = out[action] < 1 ? out[action] : 1;\n"
-    "            }\n"
-    "            return;\n"
-    "        }\n"
-    "    }\n"
-    "    for (int action = 0; action < @_ACTIONS; action++) {\n"
-    "        out[action] = ($)NAN;\n"
-    "    }\n"
-    "}\n"
-    "\n"
-    "int @_act(const $ *observation) {\n"
-    "    $ probabilities[@_ACTIONS];\n"
-    "    int best = 0;\n"
-    "    @_probabilities(observation, probabilities);\n"
-    "    for (int action = 1; action < @_ACTIONS; action++) {\n"
-    "        best = probabilities[action] > probabilities[best] ? action : best;\n"
-    "    }\n"
-    "    return isnan(probabilities[best]) ? -1 : best;\n"
-    "}\n";
+void qrl_c_matrix_arguments(qrl_c_model *model, const uint8_t *wires, size_t wire_count,
+                            const qrl_complex *entries) {
+    int32_t widened[QRL_MAX_MATRIX_WIRES];
+    for (size_t i = 0; i < wire_count; i++) {
+        widened[i] = wires[i];
+    }
+    const size_t n = (size_t)1 << wire_count;
+    const size_t wire_table = qrl_c_index_table(model, widened, wire_count);
+    const size_t entry_table = qrl_c_complex_table(model, entries, n * n);
+    qrl_emitf(&model->body, "state, @_table%zu, %zu, @_table%zu", wire_table, n, entry_table);
+}

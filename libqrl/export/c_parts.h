@@ -1,35 +1,49 @@
-/* The fixed parts of an exported C file. In them, @ stands for the policy's name, $ for the real
- * type, and ` for the suffix of that type's math functions. */
+/* What the writers of a circuit's C share: the file in the making, and its fixed parts. */
 #ifndef QRL_EXPORT_C_PARTS_H
 #define QRL_EXPORT_C_PARTS_H
 
-#include "circuit/gates.h"
+#include "export/formula.h"
 
 /* Functions that a file holds only if it calls them, since compilers warn of the others. Each may
  * call those before it. */
 typedef enum {
-    QRL_C_MULTIPLY_ADD,
+    QRL_C_HALF_PHASE,
+    QRL_C_TURN,
+    QRL_C_COMPOSE,
     QRL_C_APPLY,
+    QRL_C_PERMUTE,
+    QRL_C_PARITY,
+    QRL_C_IMAGE,
+    QRL_C_ROTATE,
+    QRL_C_PAULI,
+    QRL_C_MULTIPLY_ADD,
     QRL_C_SPREAD,
     QRL_C_TRANSFORM,
     QRL_C_EVOLVE,
-    QRL_C_PAULI,
     QRL_C_EXPECT,
     QRL_C_HELPERS
 } qrl_c_helper;
 
+/* The model's body is written first, and says which helpers and tables go before it. */
 typedef struct {
-    const char *source;
-    unsigned calls; /* a bit for each helper that it needs, directly or not */
-} qrl_c_part;
+    qrl_notation notation;
+    qrl_source tables, body;
+    size_t table_count;
+    bool uses[QRL_C_HELPERS];
+    size_t largest_matrix;
+} qrl_c_model;
 
-extern const qrl_c_part qrl_c_helpers[QRL_C_HELPERS];
+/* Notes that the body calls a helper. */
+void qrl_c_use(qrl_c_model *model, qrl_c_helper helper);
+void qrl_c_emit_helpers(const qrl_c_model *model, const qrl_source *source);
 
-/* The rows of a gate's matrix in terms of c and s, the cosine and sine of its (half) angle. NULL
- * for the fixed one-qubit gates, whose matrices qrl_op_matrix() gives. */
-const char *qrl_c_gate_matrix(qrl_op op);
+/* These define @_table<number> and return the number. */
+size_t qrl_c_real_table(qrl_c_model *model, const double *values, size_t count);
+size_t qrl_c_complex_table(qrl_c_model *model, const qrl_complex *values, size_t count);
+size_t qrl_c_index_table(qrl_c_model *model, const int32_t *values, size_t count);
 
-extern const char qrl_c_declarations[], qrl_c_parity_head[], qrl_c_map_head[], qrl_c_softmax_head[],
-    qrl_c_entry_points[];
+/* Writes "state, wires, dimension, entries" into the body, for the helpers that take a matrix. */
+void qrl_c_matrix_arguments(qrl_c_model *model, const uint8_t *wires, size_t wire_count,
+                            const qrl_complex *entries);
 
 #endif

@@ -1,63 +1,71 @@
 #include "export/formula.h"
 
-#include "circuit/angle.h"
+#include "circuit/lower.h"
+#include "circuit/spell.h"
 
-#include <float.h>
 #include <math.h>
 
 enum { TERMS_A_LINE = 2 };
 
-qrl_status qrl_check_qubit_policy(const qrl_policy *policy, const char *format) {
-    const qrl_circuit *circuit = policy->circuit;
+qrl_status qrl_require_qubits(const qrl_circuit *circuit, const char *format) {
     if (!qrl_circuit_is_photonic(circuit)) {
         return QRL_OK;
     }
-    if (circuit->gate_count == 0) {
-        return QRL_FAIL(QRL_ERROR_UNSUPPORTED, "%s cannot express photonic modes", format);
-    }
-    return QRL_FAIL(QRL_ERROR_UNSUPPORTED, "%s cannot express the photonic gate \"%s\"", format,
-                    circuit->gates[0].type->name);
+    return circuit->gate_count > 0
+               ? qrl_refuse_gate(format, circuit, circuit->gates)
+               : QRL_FAIL(QRL_ERROR_UNSUPPORTED, "%s cannot express photonic modes", format);
 }
 
-void qrl_write_number(qrl_text *text, const qrl_notation *notation, double value) {
-    if (!(fabs(value) <= (notation->single ? FLT_MAX : DBL_MAX))) {
-        text->status =
-            QRL_FAIL(QRL_ERROR_NUMERIC, "the export needs the number %g, which no %s holds", value,
-                     notation->single ? "float" : "double");
-        return;
-    }
-    /* Rounding first turns what a compiler would warn of as an underflow into 0. */
-    const double rounded = (notation->single ? (float)value : value) + 0.0;
-    const char *suffix = notation->single ? "f" : "";
-    const int digits = notation->single ? FLT_DECIMAL_DIG : DBL_DECIMAL_DIG;
-    if (rounded == trunc(rounded) && fabs(rounded) < pow(10, digits)) {
-        qrl_text_printf(text, "%.1f%s", rounded, suffix);
-    } else {
-        qrl_text_printf(text, "%.*g%s", digits, rounded, suffix);
+static void emit_signed(const qrl_source *source, bool first, double value) {
+    qrl_write_sign(source->text, first, value);
+    qrl_emit_real(source, fabs(value));
+}
+
+/* The centre is not folded into the constant, where a large one would cost digits. */
+static void emit_input(const qrl_source *source, const qrl_notation *notation, int32_t input) {
+    const double centre = notation->map.centre ? notation->map.centre[input] : 0;
+    qrl_text_printf(source->text, " * %s%s%0*d%s", centre != 0 ? "(" : "", notation->before_index,
+                    notation->index_digits, input, notation->after_index);
+    if (centre != 0) {
+        emit_signed(source, false, -centre);
+        qrl_emit(source, ")");
     }
 }
 
-void qrl_write_trained_angle(qrl_text *text, const qrl_notation *notation, const qrl_policy *policy,
-                             const qrl_argument *angle) {
-    qrl_slope slope = {0};
-    bool more = qrl_angle_next_slope(policy->circuit, angle, policy->params, &slope);
-    double constant = angle->constant;
-    if (more && slope.input == QRL_NONE) {
-        constant += slope.slope;
-        more = qrl_angle_next_slope(policy->circuit, angle, policy->params, &slope);
+static bool advance(const qrl_notation *notation, qrl_formula *formula) {
+    return qrl_angle_next_slope(notation->circuit, formula->angle, notation->params,
+                                &formula->next);
+}
+
+bool qrl_emit_sum(const qrl_source *source, const qrl_notation *notation, qrl_formula *formula) {
+    const qrl_slope *next = &formula->next;
+    const bool starting = !next->end;
+    double constant = starting ? formula->angle->constant : 0;
+    bool more = !starting || advance(notation, formula);
+    if (more && next->input == QRL_NONE) {
+        constant += next->slope;
+        more = advance(notation, formula);
     }
-    size_t written = constant != 0 || !more;
-    if (written) {
-        qrl_write_number(text, notation, constant);
+    const bool has_constant = constant != 0 || !more;
+    if (has_constant) {
+        qrl_emit_real(source, formula->factor * constant);
     }
-    for (; more; more = qrl_angle_next_slope(policy->circuit, angle, policy->params, &slope)) {
-        const double factor = slope.slope / policy->scale[slope.input];
-        if (written > 0 && written % TERMS_A_LINE == 0) {
-            qrl_text_printf(text, "\n       ");
-        }
-        qrl_write_sign(text, written++ == 0, factor);
-        qrl_write_number(text, notation, fabs(factor));
-        qrl_text_printf(text, " * %s%d%s", notation->before_input, slope.input,
-                        notation->after_input);
+    for (size_t i = 0; more && i < QRL_TERMS_A_SUM; i++, more = advance(notation, formula)) {
+        const size_t written = i + has_constant;
+        const double scale = notation->map.scale ? notation->map.scale[next->input] : 1;
+        qrl_emit(source, written > 0 && written % TERMS_A_LINE == 0 ? "\n       " : "");
+        emit_signed(source, written == 0, formula->factor * next->slope / scale);
+        emit_input(source, notation, next->input);
+    }
+    return more;
+}
+
+void qrl_emit_angle(const qrl_source *source, const qrl_notation *notation,
+                    const qrl_argument *angle, double factor) {
+    qrl_formula formula = {angle, factor, {0}};
+    for (bool more = qrl_emit_sum(source, notation, &formula); more;) {
+        qrl_emit(source, "\n        + (");
+        more = qrl_emit_sum(source, notation, &formula);
+        qrl_emit(source, ")");
     }
 }

@@ -45,10 +45,16 @@ static json_t *write_angle(const qrl_circuit *circuit, const qrl_argument *angle
 
 static json_t *write_gate(const qrl_circuit *circuit, const qrl_gate *gate) {
     json_t *object = qrl_json_put(json_object(), "gate", json_string(gate->type->name));
-    object = put_wires_and_matrix(object, gate->wires, gate->wire_count, gate->matrix);
+    if (gate->type == &qrl_pauli_rotation_type) {
+        char product[QRL_PRODUCT_BYTES];
+        qrl_spell_string(gate->product, product);
+        object = qrl_json_put(object, "product", json_string(product));
+    } else {
+        object = put_wires_and_matrix(object, gate->wires, gate->wire_count, gate->matrix);
+    }
     json_t *angles = json_array();
     for (size_t i = 0; i < gate->type->angles; i++) {
-        angles = qrl_json_push(angles, write_angle(circuit, &gate->angles[i]));
+        angles = qrl_json_push(angles, write_angle(circuit, qrl_gate_angle(circuit, gate, i)));
     }
     return qrl_json_put(object, "angles", angles);
 }
@@ -140,13 +146,19 @@ static qrl_status read_gate(reader *r, const json_t *object) {
     const char *name = NULL;
     const json_t *angles = NULL;
     QRL_TRY(qrl_json_read_string(json_object_get(object, "gate"), "gate", &name));
-    QRL_TRY(read_wires(r, object));
     QRL_TRY(qrl_json_get_array(object, "angles", &angles));
     const size_t count = json_array_size(angles);
     QRL_TRY(qrl_check_choice("the number of angles", (int64_t)count, 0, QRL_MAX_GATE_ANGLES));
     for (size_t i = 0; i < count; i++) {
         QRL_TRY(read_angle(r, json_array_get(angles, i), i));
     }
+    if (strcmp(name, qrl_pauli_rotation_type.name) == 0) {
+        const char *product = NULL;
+        QRL_TRY(qrl_check_choice("the number of angles", (int64_t)count, 1, 1));
+        QRL_TRY(qrl_json_read_string(json_object_get(object, "product"), "product", &product));
+        return qrl_circuit_add_pauli_rotation(r->circuit, product, r->angles);
+    }
+    QRL_TRY(read_wires(r, object));
     const bool unitary = strcmp(name, qrl_unitary_type.name) == 0;
     if (!unitary && strcmp(name, qrl_evolution_type.name) != 0) {
         return qrl_circuit_add(r->circuit, name, r->wires, r->wire_count, r->angles, count);

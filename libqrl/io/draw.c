@@ -8,7 +8,7 @@
 #include <math.h>
 #include <string.h>
 
-enum { PAGE_WIDTH = 80, DIGITS = 4, INLINE_TERMS = 2 };
+enum { PAGE_WIDTH = 80, DIGITS = 4 };
 enum { MOST_WIRES = QRL_MAX_QUBITS > QRL_MAX_MODES ? QRL_MAX_QUBITS : QRL_MAX_MODES };
 
 typedef struct {
@@ -64,9 +64,9 @@ static void write_term(qrl_text *text, const qrl_term *term, bool first) {
 }
 
 /* Writes a short angle into the label, and a long one as a note that the label refers to. */
-static void write_angle(layout *page, const qrl_argument *angle) {
+static void write_angle(layout *page, const qrl_argument *angle, size_t inline_terms) {
     const bool has_constant = angle->constant != 0 || angle->term_count == 0;
-    const bool noted = angle->term_count + has_constant > INLINE_TERMS;
+    const bool noted = angle->term_count + has_constant > inline_terms;
     qrl_text *text = noted ? &page->notes : &page->labels;
     if (noted) {
         qrl_text_printf(&page->labels, "a%zu", page->note_count);
@@ -83,14 +83,20 @@ static void write_angle(layout *page, const qrl_argument *angle) {
     }
 }
 
-/* What stands on the gate's first target, with its terminator. */
-static void write_label(layout *page, const qrl_gate *gate) {
+/* A Pauli rotation shows its factor on each wire. */
+static const char *factor_on(const qrl_gate *gate, uint32_t wire) {
+    static const char *const factors[] = {
+        [QRL_AXIS_X] = "[X]", [QRL_AXIS_Y] = "[Y]", [QRL_AXIS_Z] = "[Z]"};
+    return qrl_gate_wires(gate) ? factors[qrl_axis_on(gate->product, wire)] : "[I]";
+}
+
+static void write_name(qrl_text *text, const placed *item) {
+    const qrl_gate *gate = item->gate;
     const qrl_gate_type *type = gate->type;
-    qrl_text *text = &page->labels;
-    if (type->op == QRL_OP_SWAP) {
-        qrl_text_printf(text, "×");
-    } else if (type->op == QRL_OP_Z && type->controls > 0) {
-        qrl_text_printf(text, "●");
+    if (type->symbol) {
+        qrl_text_printf(text, "%s", type->symbol);
+    } else if (gate->wire_count == 0) {
+        qrl_text_printf(text, "R%s", factor_on(gate, (uint32_t)item->wires.top));
     } else {
         /* A controlled gate's name is a "c" for each control and then the target's gate. */
         for (const char *letter = type->name + type->controls; *letter; letter++) {
@@ -98,11 +104,17 @@ static void write_label(layout *page, const qrl_gate *gate) {
                             type->photonic || gate->matrix ? *letter : toupper(*letter));
         }
     }
-    for (uint32_t i = 0; i < type->angles; i++) {
-        qrl_text_printf(text, "%c", i == 0 ? '(' : ',');
-        write_angle(page, &gate->angles[i]);
+}
+
+/* What stands on the gate's first target, with its terminator. */
+static void write_label(layout *page, const placed *item) {
+    const size_t angles = item->gate->type->angles;
+    write_name(&page->labels, item);
+    for (size_t i = 0; i < angles; i++) {
+        qrl_text_printf(&page->labels, "%c", i == 0 ? '(' : ',');
+        write_angle(page, qrl_gate_angle(page->circuit, item->gate, i), angles > 2 ? 1 : 2);
     }
-    qrl_text_printf(text, "%s%c", type->angles > 0 ? ")" : "", '\0');
+    qrl_text_printf(&page->labels, "%s%c", angles > 0 ? ")" : "", '\0');
 }
 
 /* Brings some wires level with the one that reaches furthest, and moves them on by `advance`.
@@ -118,18 +130,22 @@ static size_t level(layout *page, span wires, size_t advance) {
     return index;
 }
 
+/* A rotation about the identity has no wire of its own, and stands on the first. */
+static uint32_t drawn_wires(const qrl_gate *gate) {
+    return (uint32_t)qrl_max(qrl_gate_wires(gate), 1);
+}
+
 static span widened(span wires, const qrl_gate *gate) {
-    for (uint32_t i = 0; i < gate->wire_count; i++) {
-        wires = (span){qrl_min(wires.top, gate->wires[i]), qrl_max(wires.bottom, gate->wires[i])};
-    }
-    return wires;
+    const uint32_t own = drawn_wires(gate);
+    return (span){qrl_min(wires.top, (size_t)__builtin_ctz(own)),
+                  qrl_max(wires.bottom, 31 - (size_t)__builtin_clz(own))};
 }
 
 /* Puts a gate in the first column that is free on all the wires that it spans. */
 static qrl_status place(layout *page, const qrl_gate *gate, placed *item) {
     *item = (placed){.gate = gate, .label = page->labels.length, .wires = widened(NO_WIRES, gate)};
     const size_t index = level(page, item->wires, 1);
-    write_label(page, gate);
+    write_label(page, item);
     QRL_TRY(page->labels.status);
 
     column *home = &page->columns[index];
@@ -148,10 +164,11 @@ static qrl_status lay_out(layout *page) {
     span run = NO_WIRES;
     for (size_t i = 0; i < circuit->gate_count; i++) {
         const qrl_gate *gate = &circuit->gates[i];
-        if (gate->wire_count == 1) {
+        const bool entangles = __builtin_popcount(qrl_gate_wires(gate)) > 1;
+        if (!entangles) {
             level(page, run, 0);
         }
-        run = gate->wire_count == 1 ? NO_WIRES : widened(run, gate);
+        run = entangles ? widened(run, gate) : NO_WIRES;
         QRL_TRY(place(page, gate, &page->gates[i]));
     }
     return page->notes.status;
@@ -161,16 +178,19 @@ static const char *symbol_on_wire(const layout *page, const placed *item, uint32
     static const char *const later_targets[QRL_MAX_MATRIX_WIRES] = {"",    "[1]", "[2]",
                                                                     "[3]", "[4]", "[5]"};
     const qrl_gate *gate = item->gate;
+    const char *label = page->labels.data + item->label;
+    if (!(drawn_wires(gate) >> wire & 1)) {
+        return "┼";
+    }
     const uint8_t *found = memchr(gate->wires, (int)wire, gate->wire_count);
     if (!found) {
-        return "┼";
+        return wire == item->wires.top ? label : factor_on(gate, wire);
     }
     const ptrdiff_t target = found - gate->wires - gate->type->controls;
     if (target < 0) {
         return "●";
     }
-    const bool labelled = target == 0 || gate->type->op == QRL_OP_SWAP;
-    return labelled ? page->labels.data + item->label : later_targets[target];
+    return target == 0 || gate->type->symbol ? label : later_targets[target];
 }
 
 /* Even rows are wires, and odd ones the gaps between them. */

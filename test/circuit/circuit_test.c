@@ -42,7 +42,7 @@ Test(circuit, bad_observables_are_named_and_leave_it_as_it_was) {
         {"Z", "expected X, Y or Z"},
         {"n0", "expected X, Y or Z"},
         {"Z2", "from 0 to 1"},
-        {"Z0 X0", "repeated"},
+        {"Z0 X0", "not Hermitian"},
         {"Z0 +", "at \"+\""},
         {"Z-1", "at \"Z-1\""},
         {"Z99999999999999999999999", "from 0 to 1"},

@@ -193,10 +193,11 @@ Test(c_export, float_agrees) { check_random_policies(QRL_PRECISION_FLOAT32, 2e-5
 
 /* ry(slope * s0) on the top qubit. */
 static qrl_policy *rotation_policy(uint32_t qubits, double slope) {
-    const sketch drawn = {.qubits = qubits,
-                          .inputs = 1,
-                          .gates = {{"ry", {qubits - 1}, 1, true, 0, {{slope, QRL_NONE, 0}}, 1}},
-                          .gate_count = 1};
+    const sketch drawn = {
+        .qubits = qubits,
+        .inputs = 1,
+        .gates = {{"ry", {qubits - 1}, 1, {{0, {{slope, QRL_NONE, 0}}, 1}}, 1, ""}},
+        .gate_count = 1};
     qrl_circuit *circuit = sketch_build(&drawn, QRL_ENGINE_AUTO, QRL_PRECISION_FLOAT64);
     qrl_policy *policy = NULL;
     OK(qrl_policy_create(circuit, NULL, &policy));

@@ -92,7 +92,7 @@ Test(draw, folds_to_a_terminal_and_loses_no_gate) {
         drawn.outputs = 0;
         size_t with_angles = 0;
         for (size_t i = 0; i < drawn.gate_count; i++) {
-            with_angles += drawn.gates[i].has_angle;
+            with_angles += drawn.gates[i].angle_count > 0;
         }
         char *text = draw_and_free(sketch_build(&drawn, QRL_ENGINE_AUTO, QRL_PRECISION_FLOAT64));
         CHECK(occurrences(text, "(") == with_angles && occurrences(text, " \n") == 0);

@@ -1,26 +1,21 @@
 """Qiskit runs the exported OpenQASM, and the file's own comments decode its outcomes."""
 
 import ast
+import functools
 import re
 
 import numpy as np
 import pytest
+from gate_table import add_pauli_rotation, qubit_gates
+from qasm_importer import wrapped_state
 from qiskit import qasm3
 from qiskit.quantum_info import Statevector
 
 import libqrl as qrl
 
-FIXED = {1: "h x y z s sdg t tdg sx", 2: "cx cy cz swap", 3: "ccx"}
-ROTATIONS = {1: "rx ry rz p", 2: "crx cry crz cp rxx ryy rzz"}
-GATES = [
-    (name, wires, table is ROTATIONS)
-    for table in (FIXED, ROTATIONS)
-    for wires, names in table.items()
-    for name in names.split()
-]
 
-
-def outcome_probabilities(text, observation):
+@functools.cache
+def load(text):
     circuit = qasm3.loads(text)
     measured = [
         (circuit.find_bit(step.qubits[0]).index, circuit.find_bit(step.clbits[0]).index)
@@ -29,8 +24,15 @@ def outcome_probabilities(text, observation):
     ]
     assert measured == [(qubit, qubit) for qubit in range(circuit.num_qubits)]
     circuit.remove_final_measurements()
-    values = {p: observation[int(p.name.removeprefix("s"))] for p in circuit.parameters}
-    return Statevector(circuit.assign_parameters(values)).probabilities()
+    return circuit
+
+
+def qiskit_state(text, observation):
+    return Statevector(load(text).assign_parameters(list(observation)))
+
+
+def outcome_probabilities(text, observation):
+    return qiskit_state(text, observation).probabilities()
 
 
 def actions_by_comment(text, qubits):
@@ -62,16 +64,39 @@ def regqpg_policy(qubits, rng, **options):
     return policy
 
 
-@pytest.mark.parametrize(("gate", "wires", "has_angle"), GATES)
-def test_every_gate(gate, wires, has_angle):
+def check_gate(add, qubits=3):
+    """Qiskit gives the library's state, and an importer that wraps gives it up to a phase."""
     rng = np.random.default_rng(1)
-    circuit = qrl.Circuit(qubits=3, params=2, inputs=2)
+    circuit = qrl.Circuit(qubits=qubits, params=2, inputs=2)
     angle = -0.4 + qrl.param(0) - 1.5 * qrl.param(1) * qrl.input(0) + 1e-5 * qrl.input(1)
-    scramble(circuit, 3, rng)
-    circuit.add(gate, [2, 0, 1][:wires], *[angle] * has_angle)
-    scramble(circuit, 3, rng)
-    policy = qrl.Policy(circuit, actions=8, head="born", scale=[0.3, 2], params=[0.9, -1.1])
-    check_born(policy, 3, [0.25, -700.0])
+    scramble(circuit, qubits, rng)
+    add(circuit, [angle, 0.3 - 0.7 * angle, 1.3 * qrl.input(0), -2.0])
+    scramble(circuit, qubits, rng)
+    params, scale = [0.9, -1.1], np.array([0.3, 2])
+    text = qrl.Policy(circuit, scale=scale, params=params).to_qasm()
+    for observation in ([0.25, -700.0], [-0.6, 3.0], [1.5, 0.0], [-2.9, 1e4], [5.0, 0.0]):
+        expected = circuit.state(params, observation / scale)
+        np.testing.assert_allclose(qiskit_state(text, observation), expected, rtol=0, atol=1e-12)
+        wrapped = wrapped_state(text, observation).data
+        wrapped *= np.vdot(wrapped, expected)
+        np.testing.assert_allclose(wrapped, expected, rtol=0, atol=1e-12)
+
+
+@pytest.mark.parametrize(("gate", "wires", "count"), qubit_gates())
+def test_every_gate(gate, wires, count):
+    check_gate(lambda circuit, angles: circuit.add(gate, [2, 0, 1][:wires], *angles[:count]))
+
+
+@pytest.mark.parametrize("product", ["Y2", "Z0 Z1 Z3", "Y3 Z0 X1 Y2", "X0 Y0 X1 Y1"])
+def test_pauli_rotation(product):
+    check_gate(lambda circuit, angles: add_pauli_rotation(circuit, product, angles[0]), qubits=4)
+
+
+def test_the_importer_that_wraps_differs_from_qiskit():
+    text = (
+        'include "stdgates.inc"; qubit[2] q; bit[2] c; h q[0]; crx(-1) q[0], q[1]; c = measure q;'
+    )
+    assert abs(wrapped_state(text, []).inner(qiskit_state(text, []))) < 1e-12
 
 
 @pytest.mark.parametrize("actions", [2, 4, 8])
@@ -114,16 +139,38 @@ def test_softmax_follows_the_comment():
     np.testing.assert_allclose(odds / odds.sum(), policy.probabilities([0.8]), rtol=0, atol=1e-10)
 
 
-def test_eleven_inputs_keep_their_places():
-    circuit = qrl.Circuit(qubits=2, inputs=11)
-    for index in range(11):
+@pytest.mark.parametrize(
+    ("inputs", "first"), [(10, "s0"), (11, "s00"), (100, "s00"), (101, "s000")]
+)
+def test_inputs_sort_in_order(inputs, first):
+    circuit = qrl.Circuit(qubits=2, inputs=inputs)
+    for index in range(1, inputs):
         circuit.add("ry" if index % 3 else "rx", [index % 2], (1 + index) * qrl.input(index))
         circuit.add("cx", [index % 2, 1 - index % 2])
-    circuit.add("rx", [0], sum(0.1 * qrl.input(index) for index in range(11)))
-    policy = qrl.Policy(circuit, actions=4, scale=np.arange(1, 12) ** 2)
+    policy = qrl.Policy(circuit, actions=4, scale=np.arange(1, inputs + 1) ** 2)
     declared = re.findall(r"input float\[64\] (\w+);", policy.to_qasm())
-    assert declared == [f"s{index}" for index in range(11)]
-    check_born(policy, 2, np.random.default_rng(5).normal(size=11) * 5)
+    assert declared == sorted(set(declared))
+    assert (declared[0], len(declared)) == (first, inputs)
+    check_born(policy, 2, np.random.default_rng(5).normal(size=inputs) * 5)
+
+
+@pytest.mark.parametrize("inputs", [64, 65, 129, 256, 2000])
+def test_long_sums(inputs):
+    rng = np.random.default_rng(inputs)
+    circuit = qrl.Circuit(qubits=1, inputs=inputs)
+    circuit.add("ry", [0], 0.3 + sum(rng.normal() * qrl.input(index) for index in range(inputs)))
+    check_born(qrl.Policy(circuit), 1, rng.normal(size=inputs))
+
+
+@pytest.mark.parametrize("inputs", [64, 70])
+def test_long_sums_in_every_gate(inputs):
+    rng = np.random.default_rng(inputs)
+    circuit = qrl.Circuit(qubits=3, inputs=inputs)
+    for name, wires, count in qubit_gates():
+        angles = [sum(rng.normal() * qrl.input(i) for i in range(inputs)) for _ in range(count)]
+        circuit.add(name, rng.permutation(3)[:wires], *angles)
+    add_pauli_rotation(circuit, "I", sum(qrl.input(i) for i in range(inputs)))
+    check_born(qrl.Policy(circuit, actions=8), 3, rng.normal(size=inputs))
 
 
 def test_qubits_keep_their_order():

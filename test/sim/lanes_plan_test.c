@@ -43,12 +43,16 @@ static void add_block(qrl_random *stream, qrl_circuit *circuit, bool with_inputs
     static sketch block;
     sketch_at_random(stream, circuit->options.qubits, 40, &block);
     for (size_t i = 0; i < block.gate_count; i++) {
-        const sketch_gate *gate = &block.gates[i];
-        const int32_t param = (int32_t)qrl_random_below(stream, PARAMS);
-        const int32_t input = (int32_t)qrl_random_below(stream, INPUTS + 1) - 1;
-        const qrl_term term = {uniform(stream, -1, 1), param, with_inputs ? input : QRL_NONE};
-        OK(qrl_circuit_add(circuit, gate->name, gate->wires, gate->wire_count,
-                           &(qrl_angle){gate->constant, &term, 1}, gate->has_angle));
+        sketch_gate *gate = &block.gates[i];
+        for (sketch_angle *angle = gate->angles; angle < gate->angles + gate->angle_count;
+             angle++) {
+            const int32_t param = (int32_t)qrl_random_below(stream, PARAMS);
+            const int32_t input = (int32_t)qrl_random_below(stream, INPUTS + 1) - 1;
+            angle->terms[0] =
+                (qrl_term){uniform(stream, -1, 1), param, with_inputs ? input : QRL_NONE};
+            angle->term_count = 1;
+        }
+        sketch_add_gate(circuit, gate);
     }
     if (circuit->observable_count < MOST_OUTPUTS) {
         OK(qrl_circuit_observe(circuit, NULL, &(const char *){block.observables->products[0]}, 1));

@@ -29,20 +29,16 @@ static double phase_of(const char *name, double angle) {
     return NAN;
 }
 
-/* <row| U |column>, where the gate's first wire is the lowest bit. */
-static double complex entry(const char *name, double angle, size_t row, size_t column) {
-    for (; name[0] == 'c'; name++, row >>= 1, column >>= 1) {
-        if (!(row & column & 1)) {
-            return row == column;
-        }
-    }
-    if (name[0] == 'r') {
+/* Of a gate without controls. */
+static double complex plain_entry(const char *name, const double *angles, size_t row,
+                                  size_t column) {
+    if (name[0] == 'r' && name[1 + strspn(name + 1, "xyz")] == '\0') {
         const double complex second = name[2] ? pauli(name[2], row >> 1, column >> 1) : 1;
-        return (row == column) * cos(angle / 2) -
-               I * sin(angle / 2) * pauli(name[1], row & 1, column & 1) * second;
+        return (row == column) * cos(angles[0] / 2) -
+               I * sin(angles[0] / 2) * pauli(name[1], row & 1, column & 1) * second;
     }
-    if (!isnan(phase_of(name, angle))) {
-        return (row == column) * cexp(I * phase_of(name, angle) * (double)row);
+    if (!isnan(phase_of(name, angles[0]))) {
+        return (row == column) * cexp(I * phase_of(name, angles[0]) * (double)row);
     }
     if (is(name, "h")) {
         return (pauli('x', row, column) + pauli('z', row, column)) / sqrt(2);
@@ -53,10 +49,23 @@ static double complex entry(const char *name, double angle, size_t row, size_t c
     if (is(name, "swap")) {
         return row == (column >> 1 | (column & 1) << 1);
     }
+    if (name[1] != '\0' || !strchr("xyzXYZ", name[0])) {
+        cr_assert_fail("the gate \"%s\" has no oracle", name);
+    }
     return pauli(name[0], row, column);
 }
 
-static void apply(const sketch_gate *gate, double angle, size_t size, double complex *state) {
+double complex naive_entry(const char *name, const double *angles, size_t row, size_t column) {
+    for (; name[0] == 'c'; name++, row >>= 1, column >>= 1) {
+        if (!(row & column & 1)) {
+            return row == column;
+        }
+    }
+    return plain_entry(name, angles, row, column);
+}
+
+static void apply(const sketch_gate *gate, const double *angles, size_t size,
+                  double complex *state) {
     const size_t n = (size_t)1 << gate->wire_count;
     size_t offsets[8] = {0};
     double complex matrix[8][8];
@@ -65,7 +74,7 @@ static void apply(const sketch_gate *gate, double angle, size_t size, double com
             offsets[row] |= (row >> k & 1) << gate->wires[k];
         }
         for (size_t column = 0; column < n; column++) {
-            matrix[row][column] = entry(gate->name, angle, row, column);
+            matrix[row][column] = naive_entry(gate->name, angles, row, column);
         }
     }
     for (size_t base = 0; base < size; base++) {
@@ -82,14 +91,43 @@ static void apply(const sketch_gate *gate, double angle, size_t size, double com
     }
 }
 
+/* A new array. */
+static double complex *image_under(const char *product, const double complex *state, size_t size) {
+    double complex *image = malloc(size * sizeof *image);
+    memcpy(image, state, size * sizeof *image);
+    for (const char *c = product + strlen(product); c-- > product;) {
+        if (strchr("XYZ", *c)) {
+            const sketch_gate factor = {
+                .name = {*c}, .wires = {(uint32_t)strtoul(c + 1, NULL, 10)}, .wire_count = 1};
+            apply(&factor, &(double){0}, size, image);
+        }
+    }
+    return image;
+}
+
+static void rotate(const char *product, double angle, size_t size, double complex *state) {
+    double complex *image = image_under(product, state, size);
+    for (size_t i = 0; i < size; i++) {
+        state[i] = cos(angle / 2) * state[i] - I * sin(angle / 2) * image[i];
+    }
+    free(image);
+}
+
 static double at(const double *values, int32_t index) { return index < 0 ? 1 : values[index]; }
+
+/* Each gate has room for SKETCH_ANGLES. */
+enum { ALL_ANGLES = SKETCH_GATES * SKETCH_ANGLES };
+
+static const sketch_angle *angle_at(const sketch *circuit, size_t index) {
+    return &circuit->gates[index / SKETCH_ANGLES].angles[index % SKETCH_ANGLES];
+}
 
 static void find_angles(const sketch *circuit, const double *params, const double *inputs,
                         double *angles) {
-    for (size_t i = 0; i < circuit->gate_count; i++) {
-        const sketch_gate *gate = &circuit->gates[i];
-        angles[i] = gate->constant;
-        for (const qrl_term *t = gate->terms; t < gate->terms + gate->term_count; t++) {
+    for (size_t i = 0; i < circuit->gate_count * SKETCH_ANGLES; i++) {
+        const sketch_angle *angle = angle_at(circuit, i);
+        angles[i] = angle->constant;
+        for (const qrl_term *t = angle->terms; t < angle->terms + angle->term_count; t++) {
             angles[i] += t->coefficient * at(params, t->param) * at(inputs, t->input);
         }
     }
@@ -99,19 +137,18 @@ static void run(const sketch *circuit, const double *angles, double complex *sta
     const size_t size = (size_t)1 << circuit->qubits;
     memset(state, 0, size * sizeof *state);
     state[0] = 1;
-    for (size_t i = 0; i < circuit->gate_count; i++) {
-        apply(&circuit->gates[i], angles[i], size, state);
+    for (size_t i = 0; i < circuit->gate_count; i++, angles += SKETCH_ANGLES) {
+        const sketch_gate *gate = &circuit->gates[i];
+        if (gate->wire_count == 0) {
+            rotate(gate->product, angles[0], size, state);
+        } else {
+            apply(gate, angles, size, state);
+        }
     }
 }
 
 static double expect(const char *product, const double complex *state, size_t size) {
-    double complex *image = malloc(size * sizeof *image);
-    memcpy(image, state, size * sizeof *image);
-    for (const char *c = strpbrk(product, "XYZ"); c; c = strpbrk(c + 1, "XYZ")) {
-        const sketch_gate factor = {
-            .name = {*c}, .wires = {(uint32_t)strtoul(c + 1, NULL, 10)}, .wire_count = 1};
-        apply(&factor, 0, size, image);
-    }
+    double complex *image = image_under(product, state, size);
     double sum = 0;
     for (size_t i = 0; i < size; i++) {
         sum += creal(conj(state[i]) * image[i]);
@@ -137,47 +174,47 @@ static void measure(const sketch *circuit, const double *angles, double *outputs
 
 void naive_state(const sketch *circuit, const double *params, const double *inputs,
                  double complex *state) {
-    double angles[SKETCH_GATES] = {0};
+    double angles[ALL_ANGLES] = {0};
     find_angles(circuit, params, inputs, angles);
     run(circuit, angles, state);
 }
 
 void naive_outputs(const sketch *circuit, const double *params, const double *inputs,
                    double *outputs) {
-    double angles[SKETCH_GATES] = {0};
+    double angles[ALL_ANGLES] = {0};
     find_angles(circuit, params, inputs, angles);
     measure(circuit, angles, outputs);
 }
 
 /* The four-term rule is exact for frequencies 1/2 and 1, and so for every gate. */
-static double derivative(const sketch *circuit, double *angles, size_t gate,
+static double derivative(const sketch *circuit, double *angles, size_t index,
                          const double *weights) {
     const double near = (sqrt(2) + 1) / sqrt(32);
     const double far = (sqrt(2) - 1) / sqrt(32);
     const double factors[] = {near, -near, -far, far};
     const double shifts[] = {M_PI / 2, -M_PI / 2, 3 * M_PI / 2, -3 * M_PI / 2};
-    const double angle = angles[gate];
+    const double angle = angles[index];
     double sum = 0;
     for (size_t i = 0; i < 4; i++) {
         double outputs[SKETCH_OUTPUTS] = {0};
-        angles[gate] = angle + shifts[i];
+        angles[index] = angle + shifts[i];
         measure(circuit, angles, outputs);
         for (size_t j = 0; j < circuit->outputs; j++) {
             sum += factors[i] * weights[j] * outputs[j];
         }
     }
-    angles[gate] = angle;
+    angles[index] = angle;
     return sum;
 }
 
 void naive_gradient(const sketch *circuit, const double *params, const double *inputs,
                     const double *weights, double *d_params, double *d_inputs) {
-    double angles[SKETCH_GATES] = {0};
+    double angles[ALL_ANGLES] = {0};
     find_angles(circuit, params, inputs, angles);
-    for (size_t i = 0; i < circuit->gate_count; i++) {
-        const sketch_gate *gate = &circuit->gates[i];
-        const double slope = gate->term_count ? derivative(circuit, angles, i, weights) : 0;
-        for (const qrl_term *t = gate->terms; t < gate->terms + gate->term_count; t++) {
+    for (size_t i = 0; i < circuit->gate_count * SKETCH_ANGLES; i++) {
+        const sketch_angle *angle = angle_at(circuit, i);
+        const double slope = angle->term_count ? derivative(circuit, angles, i, weights) : 0;
+        for (const qrl_term *t = angle->terms; t < angle->terms + angle->term_count; t++) {
             if (t->param >= 0) {
                 d_params[t->param] += slope * t->coefficient * at(inputs, t->input);
             }

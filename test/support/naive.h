@@ -6,6 +6,10 @@
 
 #include <complex.h>
 
+/* <row| U |column>, where the gate's first wire is the lowest bit. An unknown name fails the test.
+ */
+double complex naive_entry(const char *name, const double *angles, size_t row, size_t column);
+
 void naive_state(const sketch *circuit, const double *params, const double *inputs,
                  double complex *state);
 void naive_outputs(const sketch *circuit, const double *params, const double *inputs,

@@ -1,19 +1,13 @@
 #include "support/sketch.h"
 
+#include "circuit/circuit.h"
+
 #include <stdio.h>
 #include <string.h>
 
-static const struct {
-    const char *name;
-    uint32_t wires;
-    bool has_angle;
-} kinds[] = {
-    {"rx", 1, true},  {"ry", 1, true},    {"rz", 1, true},   {"cz", 2, false}, {"cx", 2, false},
-    {"h", 1, false},  {"p", 1, true},     {"x", 1, false},   {"y", 1, false},  {"z", 1, false},
-    {"s", 1, false},  {"sdg", 1, false},  {"t", 1, false},   {"sx", 1, false}, {"tdg", 1, false},
-    {"cy", 2, false}, {"swap", 2, false}, {"ccx", 3, false}, {"crx", 2, true}, {"cry", 2, true},
-    {"crz", 2, true}, {"cp", 2, true},    {"rxx", 2, true},  {"ryy", 2, true}, {"rzz", 2, true},
-};
+/* A pool is the first few of these, or every gate. */
+static const char *const COMMON[] = {"rx", "ry", "rz", "cz", "cx", "h", "p"};
+enum { EVERY_GATE = 0 };
 
 static void draw_wires(qrl_random *stream, uint32_t qubits, sketch_gate *gate) {
     uint32_t used = 0;
@@ -31,27 +25,6 @@ static int32_t draw_index(qrl_random *stream, uint32_t count, double chance) {
     return some ? (int32_t)qrl_random_below(stream, count) : QRL_NONE;
 }
 
-static void draw_gate(qrl_random *stream, const sketch *drawn, uint32_t pool, double input_chance,
-                      sketch_gate *gate) {
-    uint32_t kind = 0;
-    do {
-        kind = qrl_random_below(stream, pool);
-    } while (kinds[kind].wires > drawn->qubits);
-    snprintf(gate->name, sizeof gate->name, "%s", kinds[kind].name);
-    gate->wire_count = kinds[kind].wires;
-    draw_wires(stream, drawn->qubits, gate);
-    gate->has_angle = kinds[kind].has_angle;
-    if (gate->has_angle) {
-        gate->constant = uniform(stream, -4, 4);
-        gate->term_count = qrl_random_below(stream, SKETCH_TERMS);
-    }
-    for (size_t i = 0; i < gate->term_count; i++) {
-        gate->terms[i].coefficient = uniform(stream, -1.5, 1.5);
-        gate->terms[i].param = draw_index(stream, drawn->params, 0.8);
-        gate->terms[i].input = draw_index(stream, drawn->inputs, input_chance);
-    }
-}
-
 static void draw_product(qrl_random *stream, uint32_t qubits, const char *letters, char *text) {
     int used = 0;
     for (uint32_t wire = 0; wire < qubits; wire++) {
@@ -64,8 +37,46 @@ static void draw_product(qrl_random *stream, uint32_t qubits, const char *letter
     }
 }
 
+static const qrl_gate_type *draw_type(qrl_random *stream, uint32_t pool) {
+    if (pool != EVERY_GATE) {
+        return qrl_gate_type_named(COMMON[qrl_random_below(stream, pool)]);
+    }
+    /* Pauli rotations have many shapes, so they get the weight of several rows. */
+    const size_t row = qrl_random_below(stream, (uint32_t)qrl_gate_type_count + 4);
+    return row < qrl_gate_type_count ? &qrl_gate_types[row] : &qrl_pauli_rotation_type;
+}
+
+static void draw_angle(qrl_random *stream, const sketch *drawn, double input_chance,
+                       sketch_angle *angle) {
+    angle->constant = uniform(stream, -4, 4);
+    angle->term_count = qrl_random_below(stream, SKETCH_TERMS);
+    for (size_t i = 0; i < angle->term_count; i++) {
+        angle->terms[i].coefficient = uniform(stream, -1.5, 1.5);
+        angle->terms[i].param = draw_index(stream, drawn->params, 0.8);
+        angle->terms[i].input = draw_index(stream, drawn->inputs, input_chance);
+    }
+}
+
+static void draw_gate(qrl_random *stream, const sketch *drawn, uint32_t pool, double input_chance,
+                      sketch_gate *gate) {
+    const qrl_gate_type *type = NULL;
+    do {
+        type = draw_type(stream, pool);
+        gate->wire_count = (size_t)type->controls + type->targets;
+    } while (type->photonic || gate->wire_count > drawn->qubits);
+    snprintf(gate->name, sizeof gate->name, "%s", type->name);
+    draw_wires(stream, drawn->qubits, gate);
+    if (gate->wire_count == 0) {
+        draw_product(stream, drawn->qubits, "XYZ", gate->product);
+    }
+    gate->angle_count = type->angles;
+    for (size_t i = 0; i < gate->angle_count; i++) {
+        draw_angle(stream, drawn, input_chance, &gate->angles[i]);
+    }
+}
+
 void sketch_at_random(qrl_random *stream, uint32_t qubits, size_t gates, sketch *drawn) {
-    static const uint32_t pools[] = {4, 5, 7, QRL_COUNT(kinds), QRL_COUNT(kinds)};
+    static const uint32_t pools[] = {4, 5, 7, EVERY_GATE, EVERY_GATE};
     memset(drawn, 0, sizeof *drawn);
     drawn->qubits = qubits;
     drawn->params = qrl_random_below(stream, 9);
@@ -101,13 +112,13 @@ static void read_gate(const json_t *source, sketch_gate *gate) {
         gate->wires[i] = (uint32_t)wires[i];
     }
     const json_t *angle = json_object_get(source, "angle");
-    gate->has_angle = angle != NULL;
-    gate->constant = angle ? number_at(angle, "const") : 0;
+    gate->angle_count = angle != NULL;
+    gate->angles->constant = angle ? number_at(angle, "const") : 0;
     const json_t *terms = json_object_get(angle, "terms");
-    gate->term_count = json_array_size(terms);
-    for (size_t i = 0; i < gate->term_count; i++) {
+    gate->angles->term_count = json_array_size(terms);
+    for (size_t i = 0; i < gate->angles->term_count; i++) {
         const json_t *term = json_array_get(terms, i);
-        gate->terms[i] =
+        gate->angles->terms[i] =
             (qrl_term){number_at(term, "coef"), index_at(term, "param"), index_at(term, "input")};
     }
 }
@@ -133,6 +144,17 @@ void sketch_from_json(const json_t *source, sketch *read) {
     }
 }
 
+void sketch_add_gate(qrl_circuit *circuit, const sketch_gate *gate) {
+    qrl_angle angles[SKETCH_ANGLES];
+    for (size_t i = 0; i < SKETCH_ANGLES; i++) {
+        const sketch_angle *angle = &gate->angles[i];
+        angles[i] = (qrl_angle){angle->constant, angle->terms, angle->term_count};
+    }
+    OK(gate->wire_count == 0 ? qrl_circuit_add_pauli_rotation(circuit, gate->product, angles)
+                             : qrl_circuit_add(circuit, gate->name, gate->wires, gate->wire_count,
+                                               angles, gate->angle_count));
+}
+
 qrl_circuit *sketch_build(const sketch *source, int32_t engine, int32_t precision) {
     qrl_circuit_options options;
     OK(qrl_circuit_options_init(&options, sizeof options));
@@ -144,10 +166,7 @@ qrl_circuit *sketch_build(const sketch *source, int32_t engine, int32_t precisio
     qrl_circuit *circuit = NULL;
     OK(qrl_circuit_create(&options, &circuit));
     for (size_t i = 0; i < source->gate_count; i++) {
-        const sketch_gate *gate = &source->gates[i];
-        const qrl_angle angle = {gate->constant, gate->terms, gate->term_count};
-        OK(qrl_circuit_add(circuit, gate->name, gate->wires, gate->wire_count, &angle,
-                           gate->has_angle));
+        sketch_add_gate(circuit, &source->gates[i]);
     }
     for (size_t i = 0; i < source->outputs; i++) {
         const sketch_observable *observable = &source->observables[i];

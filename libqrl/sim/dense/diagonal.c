@@ -1,6 +1,8 @@
 /* The steps that apply merged CZ gates and merged couplings. */
 #include "sim/dense/run.h"
 
+#include <string.h>
+
 static uint64_t all_if_odd(uint32_t bits) { return -(uint64_t)__builtin_parity(bits); }
 
 /* A word whose bit i is the parity of i & mask. */
@@ -50,23 +52,53 @@ typedef struct {
     qrl_complex origin, single[QRL_MOST_TILE_BITS], pair[QRL_MOST_TILE_BITS][QRL_MOST_TILE_BITS];
 } quadratic_phase;
 
-static void merge_coupling(const qrl_tile *tile, uint32_t wires, qrl_complex even,
-                           quadratic_phase *merged) {
-    const qrl_complex here = __builtin_parity(wires & tile->origin) ? conj(even) : even;
+/* Whether a coupling has more wires within a tile than a quadratic phase can express. */
+static bool is_wide(const qrl_dense_plan *plan, uint32_t wires) {
+    uint32_t rest = qrl_place_in_tile(plan, wires);
+    rest &= rest - 1;
+    return rest & (rest - 1);
+}
+
+/* The factor of the step's coupling at the tile's origin. Flipping one of its wires conjugates it.
+ */
+static qrl_complex factor_at_origin(const qrl_step_run *run, uint32_t coupling, uint32_t wires) {
+    const qrl_complex even =
+        run->tile->binding->rotations[run->step->first_block + coupling].matrix[0][0];
+    return __builtin_parity(wires & run->tile->origin) != run->backward ? conj(even) : even;
+}
+
+/* `wires` are those within the tile. */
+static void merge_coupling(uint32_t wires, qrl_complex here, quadratic_phase *merged) {
+    merged->origin = qrl_times(merged->origin, here);
+    if (!wires) {
+        return;
+    }
     const qrl_complex square = qrl_times(here, here);
     const unsigned low = (unsigned)__builtin_ctz(wires);
     const unsigned high = 31 - (unsigned)__builtin_clz(wires);
-    merged->origin = qrl_times(merged->origin, here);
-    if (low < tile->plan->tile_bits) {
-        merged->single[low] = qrl_times(merged->single[low], conj(square));
-    }
-    if (high < tile->plan->tile_bits) {
+    merged->single[low] = qrl_times(merged->single[low], conj(square));
+    if (high != low) {
         merged->single[high] = qrl_times(merged->single[high], conj(square));
         merged->pair[high][low] = qrl_times(merged->pair[high][low], qrl_times(square, square));
     }
 }
 
-/* Each wire doubles the part of the table that is known. */
+/* Each row of a wide coupling is one of two, as the parity of its other wires decides. */
+static void multiply_by_wide(const qrl_tile *tile, uint32_t wires, qrl_complex here,
+                             qrl_complex *table) {
+    qrl_complex rows[2][QRL_ROW];
+    for (uint32_t i = 0; i < QRL_ROW; i++) {
+        rows[0][i] = __builtin_parity(i & wires) ? conj(here) : here;
+        rows[1][i] = conj(rows[0][i]);
+    }
+    const uint32_t size = qrl_tile_size(tile->plan);
+    for (uint32_t i = 0; i < size; i += QRL_ROW) {
+        memcpy(tile->lambda.spare + i, rows[__builtin_parity(i & wires)], sizeof *rows);
+    }
+    tile->plan->arrays->multiply(table, tile->lambda.spare, size);
+}
+
+/* All but the wide couplings. Each wire doubles the part of the table that is known. */
 static void tabulate_phases(const qrl_step_run *run, const qrl_parity *parities,
                             qrl_complex *table) {
     const qrl_dense_plan *plan = run->tile->plan;
@@ -79,9 +111,11 @@ static void tabulate_phases(const qrl_step_run *run, const qrl_parity *parities,
         }
     }
     for (uint32_t i = 0; i < run->step->block_count; i++) {
-        const qrl_complex even =
-            run->tile->binding->rotations[run->step->first_block + i].matrix[0][0];
-        merge_coupling(run->tile, parities[i].mask, run->backward ? conj(even) : even, &merged);
+        const uint32_t wires = parities[i].mask;
+        if (!is_wide(plan, wires)) {
+            merge_coupling(qrl_place_in_tile(plan, wires), factor_at_origin(run, i, wires),
+                           &merged);
+        }
     }
     table[0] = merged.origin;
     for (unsigned wire = 0; wire < plan->tile_bits; wire++) {
@@ -106,6 +140,12 @@ void qrl_step_phase(const qrl_step_run *run) {
     const qrl_tile *tile = run->tile;
     const qrl_parity *parities = tile->plan->parities + run->step->first_parity;
     tabulate_phases(run, parities, tile->psi.spare);
+    for (uint32_t i = 0; i < run->step->block_count; i++) {
+        const uint32_t wires = parities[i].mask;
+        if (is_wide(tile->plan, wires)) {
+            multiply_by_wide(tile, wires, factor_at_origin(run, i, wires), tile->psi.spare);
+        }
+    }
     for (unsigned i = 0; i < run->state_count; i++) {
         tile->plan->arrays->multiply(run->states[i]->amplitudes, tile->psi.spare,
                                      qrl_tile_size(tile->plan));

@@ -5,6 +5,7 @@
 #ifndef QRL_SIM_DENSE_PLAN_H
 #define QRL_SIM_DENSE_PLAN_H
 
+#include "circuit/spin.h"
 #include "sim/dense/kernels.h"
 #include "sim/engine.h"
 
@@ -14,12 +15,6 @@ enum {
     /* The tile of a wider one. A sweep's 256 KiB stay in the second-level cache. */
     QRL_USUAL_TILE_BITS = 14,
 };
-
-/* The one-qubit unitary phase (w - i v . sigma), where (w, v) is a unit quaternion. */
-typedef struct {
-    double w, v[3];
-    qrl_complex phase;
-} qrl_spin;
 
 /* exp(-i angle (shift + rate axis . sigma)), or `fixed` if there is no angle. A block is the
  * product of its turns, in the order of the plan's list. */
@@ -36,8 +31,8 @@ typedef enum {
     QRL_STEP_TILT,    /* the real factors of blocks on distinct wires */
     QRL_STEP_TWIST,   /* the diagonal factors that end one row of blocks and begin the next */
     QRL_STEP_SIGN,    /* CZ gates */
-    QRL_STEP_PHASE,   /* couplings, which are blocks that turn the parity of two wires about Z */
-    QRL_STEP_PERMUTE, /* CX and SWAP gates */
+    QRL_STEP_PHASE,   /* couplings, which are blocks that turn the parity of some wires about Z */
+    QRL_STEP_PERMUTE, /* CX gates and exchanges of two wires */
     QRL_STEP_MATRIX,  /* a matrix gate on several wires; an evolution's block takes its gradient */
 } qrl_step_kind;
 

@@ -8,8 +8,6 @@
  * its power for the wires of a sweep is far from overflow. */
 static const double LEAST_MAGNITUDE = 1e-20;
 
-static const qrl_spin IDENTITY = {.w = 1, .phase = 1};
-
 static void evaluate(const qrl_turn *turn, double angle, qrl_spin *spin) {
     const double sine = sin(angle * turn->rate);
     spin->w = cos(angle * turn->rate);
@@ -30,18 +28,6 @@ typedef struct {
 static inline triple cross(const double *a, const double *b) {
     return (triple){
         {a[1] * b[2] - a[2] * b[1], a[2] * b[0] - a[0] * b[2], a[0] * b[1] - a[1] * b[0]}};
-}
-
-/* block = turn block */
-static void append(const qrl_spin *turn, qrl_spin *block) {
-    const qrl_spin a = *turn;
-    const qrl_spin b = *block;
-    const triple across = cross(a.v, b.v);
-    *block = (qrl_spin){a.w * b.w - dot(a.v, b.v),
-                        {a.w * b.v[0] + b.w * a.v[0] + across.at[0],
-                         a.w * b.v[1] + b.w * a.v[1] + across.at[1],
-                         a.w * b.v[2] + b.w * a.v[2] + across.at[2]},
-                        qrl_times(a.phase, b.phase)};
 }
 
 /* Returns |z| and leaves z / |z|. */
@@ -72,7 +58,7 @@ static qrl_rotation factorise(const qrl_spin *block) {
 
 void qrl_bind_turns(const qrl_dense_plan *plan, bool of_inputs, qrl_binding *binding) {
     for (size_t i = 0; i < plan->block_count; i++) {
-        binding->blocks[i] = IDENTITY;
+        binding->blocks[i] = QRL_IDENTITY_SPIN;
     }
     for (size_t i = 0; i < plan->turn_count; i++) {
         const qrl_turn *turn = &plan->turns[i];
@@ -84,7 +70,7 @@ void qrl_bind_turns(const qrl_dense_plan *plan, bool of_inputs, qrl_binding *bin
             binding->turns[i] = turn->fixed;
         }
         if (plan->block_has_input[turn->block] == of_inputs) {
-            append(&binding->turns[i], &binding->blocks[turn->block]);
+            qrl_append_spin(&binding->turns[i], &binding->blocks[turn->block]);
         }
     }
     for (size_t i = 0; i < plan->block_count; i++) {

@@ -3,8 +3,8 @@
 #ifndef QRL_SIM_LANES_PLAN_H
 #define QRL_SIM_LANES_PLAN_H
 
+#include "circuit/lower.h"
 #include "sim/engine.h"
-#include "sim/lanes/lower.h"
 
 enum {
     QRL_MOST_LANES = 16,
@@ -12,6 +12,14 @@ enum {
     QRL_SEGMENT_ROTATIONS = 512,
     QRL_SEGMENT_STEPS = 256,
 };
+
+/* Above the bits of an amplitude's index, this one stands for its sign. */
+#define QRL_SIGN_BIT (UINT32_C(1) << 31)
+
+/* Where an index has all the bits of `controls`, toggles `target`: a qubit's bit or the sign. */
+typedef struct {
+    uint32_t controls, target;
+} qrl_flip;
 
 /* exp(-i angle P / 2). The angle is the constant plus the terms that name the rotation. */
 typedef struct {

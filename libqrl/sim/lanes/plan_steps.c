@@ -32,6 +32,7 @@ typedef struct {
     uint32_t run_start;
     uint32_t run_wires, run_targets;
     chain chains[QRL_LANES_MAX_QUBITS];
+    qrl_primitive pieces[QRL_MAX_PIECES];
 } planner;
 
 static qrl_segment *last_segment(const qrl_lanes_plan *plan) {
@@ -127,7 +128,7 @@ static qrl_status close_run(planner *p) {
 static qrl_status add_terms(qrl_lanes_plan *plan, const qrl_primitive *link) {
     for (size_t i = 0; link->angle && i < link->angle->term_count; i++) {
         qrl_term term = plan->circuit->terms[link->angle->first_term + i];
-        term.coefficient *= link->share;
+        term.coefficient *= link->factor;
         qrl_term_list *list = term.input == QRL_NONE ? &plan->offsets : &plan->slopes;
         QRL_RESERVE(list->items, list->capacity, list->count + 1);
         list->items[list->count++] = (qrl_rotation_term){term, (uint32_t)plan->rotation_count};
@@ -137,17 +138,18 @@ static qrl_status add_terms(qrl_lanes_plan *plan, const qrl_primitive *link) {
 
 static double summed_constant(const qrl_primitive *links, size_t count) {
     double constant = 0;
-    int eighths = 0;
+    double half_turns = 0;
     for (const qrl_primitive *link = links; link < links + count; link++) {
-        constant += link->angle ? link->share * link->angle->constant : 0;
-        eighths += link->eighths;
+        constant += link->angle ? link->factor * link->angle->constant : 0;
+        half_turns += link->angle ? 0 : link->factor;
     }
-    return constant + (eighths % 16) * M_PI_4;
+    return constant + fmod(half_turns, 4) * M_PI;
 }
 
 /* Adds one rotation for links that share an axis. */
 static qrl_status add_rotation(qrl_lanes_plan *plan, const qrl_primitive *links, size_t count) {
-    qrl_rotation rotation = {summed_constant(links, count), QRL_NONE, (uint8_t)links->axis};
+    qrl_rotation rotation = {summed_constant(links, count), QRL_NONE,
+                             (uint8_t)qrl_primitive_axis(links)};
     const uint32_t first_slope = (uint32_t)plan->slopes.count;
     for (size_t i = 0; i < count; i++) {
         QRL_TRY(add_terms(plan, &links[i]));
@@ -173,7 +175,7 @@ static qrl_status add_unitary(planner *p, uint32_t wire, const qrl_primitive *li
     QRL_TRY(make_room(plan, count));
     const uint32_t first = (uint32_t)plan->rotation_count;
     for (size_t start = 0, end = 1; end <= count; end++) {
-        if (end == count || links[end].axis != links[start].axis) {
+        if (end == count || qrl_primitive_axis(&links[end]) != qrl_primitive_axis(&links[start])) {
             QRL_TRY(add_rotation(plan, links + start, end - start));
             start = end;
         }
@@ -196,18 +198,21 @@ static qrl_status close_chain(planner *p, uint32_t wire) {
 }
 
 static qrl_status take_rotation(planner *p, const qrl_primitive *link) {
-    chain *waiting = &p->chains[link->wire];
+    const uint32_t wire = qrl_primitive_wire(link);
+    chain *waiting = &p->chains[wire];
     if (waiting->length == LONGEST_CHAIN) {
-        QRL_TRY(close_chain(p, link->wire));
+        QRL_TRY(close_chain(p, wire));
     }
     waiting->links[waiting->length++] = *link;
     waiting->has_input |= link->angle && qrl_angle_has_input(p->plan->circuit, link->angle);
-    waiting->leaves_z_axis |= link->axis != QRL_AXIS_Z;
+    waiting->leaves_z_axis |= qrl_primitive_axis(link) != QRL_AXIS_Z;
     return QRL_OK;
 }
 
-static qrl_status take_flip(planner *p, qrl_flip flip) {
+static qrl_status take_flip(planner *p, const qrl_primitive *piece) {
     qrl_lanes_plan *plan = p->plan;
+    const qrl_flip flip = {piece->controls | piece->product.signs,
+                           piece->product.flips ? piece->product.flips : QRL_SIGN_BIT};
     const uint32_t wires = (flip.controls | flip.target) & ~QRL_SIGN_BIT;
     for (uint32_t wire = 0; wires >> wire; wire++) {
         /* Rotations about Z commute with a control, so they can wait for more to fuse with. */
@@ -225,17 +230,39 @@ static qrl_status take_flip(planner *p, qrl_flip flip) {
     return QRL_OK;
 }
 
+static qrl_status take_piece(planner *p, const qrl_gate *gate, const qrl_primitive *piece) {
+    switch (piece->kind) {
+    case QRL_ROTATION:
+        return take_rotation(p, piece);
+    case QRL_FLIP:
+        return take_flip(p, piece);
+    case QRL_GLOBAL_PHASE: /* Only the state shows it, and gets it from qrl_lowered_phase(). */
+        return QRL_OK;
+    case QRL_MATRIX:
+    case QRL_PHOTONIC:
+        break;
+    }
+    return qrl_refuse_gate("the lanes engine", p->plan->circuit, gate);
+}
+
+static qrl_status take_gate(planner *p, const qrl_gate *gate) {
+    for (size_t i = 0; i < gate->type->parts; i++) {
+        const qrl_primitive whole = qrl_lower(p->plan->circuit, gate, i);
+        const size_t count = qrl_split(&whole, p->pieces);
+        for (size_t j = 0; j < count; j++) {
+            QRL_TRY(take_piece(p, gate, &p->pieces[j]));
+        }
+    }
+    return QRL_OK;
+}
+
 static qrl_status plan_part(planner *p, bool in_body) {
     const qrl_circuit *circuit = p->plan->circuit;
     p->in_body = in_body;
     p->body_wires = 0;
     QRL_TRY(start_segment(p->plan));
     for (size_t i = 0; i < circuit->gate_count; i++) {
-        qrl_primitive parts[QRL_MAX_PRIMITIVES];
-        const size_t count = qrl_lower_gate(&circuit->gates[i], parts);
-        for (const qrl_primitive *part = parts; part < parts + count; part++) {
-            QRL_TRY(part->flip.target ? take_flip(p, part->flip) : take_rotation(p, part));
-        }
+        QRL_TRY(take_gate(p, &circuit->gates[i]));
     }
     for (uint32_t wire = 0; wire < circuit->options.qubits; wire++) {
         QRL_TRY(close_chain(p, wire));

@@ -1,0 +1,12 @@
+/* A qubit circuit with fixed parameters as OpenQASM 3. */
+#ifndef QRL_EXPORT_QASM_CIRCUIT_H
+#define QRL_EXPORT_QASM_CIRCUIT_H
+
+#include "export/formula.h"
+
+/* Writes a program up to its last gate, on the registers q and c. The caller adds the measurement.
+ * Photonic circuits and matrix gates are refused. */
+qrl_status qrl_write_qasm_circuit(qrl_text *text, const qrl_circuit *circuit, const double *params,
+                                  qrl_input_map map);
+
+#endif

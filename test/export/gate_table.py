@@ -1,0 +1,36 @@
+"""The library's qubit gates, as its own messages list them, and Qiskit's for each."""
+
+import ctypes
+import re
+
+import pytest
+from qiskit.circuit.library import get_standard_gate_name_mapping
+
+import libqrl as qrl
+from libqrl import _raw as raw
+from libqrl._library import declare
+from libqrl.angle import c_angle
+
+
+def refusal(gate):
+    with pytest.raises(qrl.Error) as caught:
+        qrl.Circuit(qubits=4).add(gate, [0, 1, 2, 3])
+    return str(caught.value)
+
+
+def qubit_gates():
+    """(name, wires, angles) for each."""
+    names = refusal("?").partition("the gates are")[2].split()
+    assert len(names) >= 25
+    shapes = [re.search(r"takes (\d+) wire\(s\) and (\d+) angle", refusal(name)) for name in names]
+    return [(name, *map(int, shape.groups())) for name, shape in zip(names, shapes, strict=True)]
+
+
+def qiskit_gate(name, angles):
+    return get_standard_gate_name_mapping()[name].base_class(*angles)
+
+
+def add_pauli_rotation(circuit, product, angle):
+    types = ctypes.POINTER(raw.qrl_circuit), ctypes.c_char_p, ctypes.POINTER(raw.qrl_angle)
+    function = declare("qrl_circuit_add_pauli_rotation", raw.qrl_status, *types)
+    circuit._call(function, product.encode(), c_angle(angle))
