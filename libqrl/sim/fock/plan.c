@@ -3,6 +3,7 @@
 #include "base/isa.h"
 #include "base/memory.h"
 #include "circuit/angle.h"
+#include "circuit/lower.h"
 #include "sim/fock/blocks.h"
 
 #include <math.h>
@@ -50,17 +51,20 @@ static void add_step(builder *b, qrl_op op, const qrl_argument *strength, const 
 }
 
 static void add_gate(builder *b, const qrl_gate *gate) {
-    const qrl_op op = gate->type->op;
-    const size_t mode = gate->wires[gate->wire_count - 1];
-    if (op == QRL_OP_ROTATE || op == QRL_OP_KERR) {
-        add_phase(b, mode, &gate->angles[0], 1, op == QRL_OP_KERR);
-    } else if (op == QRL_OP_CROSS_KERR) {
-        add_step(b, op, &gate->angles[0], gate->wires, gate->wire_count);
-    } else {
-        const double weight = op == QRL_OP_SQUEEZE ? 0.5 : 1;
-        add_phase(b, mode, &gate->angles[1], -weight, false);
-        add_step(b, op, &gate->angles[0], gate->wires, gate->wire_count);
-        add_phase(b, mode, &gate->angles[1], weight, false);
+    for (size_t i = 0; i < gate->type->parts; i++) {
+        const qrl_primitive part = qrl_lower(b->plan->circuit, gate, i);
+        switch (part.op) {
+        case QRL_OP_ROTATE:
+        case QRL_OP_KERR:
+            add_phase(b, part.wires[0], part.angle, part.factor, part.op == QRL_OP_KERR);
+            break;
+        case QRL_OP_DISPLACE:
+        case QRL_OP_SQUEEZE:
+        case QRL_OP_BEAMSPLITTER:
+        case QRL_OP_CROSS_KERR:
+            add_step(b, part.op, part.angle, part.wires, part.wire_count);
+            break;
+        }
     }
 }
 
