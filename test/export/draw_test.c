@@ -1,3 +1,4 @@
+#include "circuit/circuit.h"
 #include "support/sketch.h"
 
 #include <stdlib.h>
@@ -68,6 +69,23 @@ Test(draw, matrices_and_long_angles) {
                            "\n"
                            "a0 = 1+θ1-s0\n"
                            "out0 = matrix on q1, q0\n");
+}
+
+Test(draw, several_angles_and_pauli_rotations) {
+    qrl_circuit *circuit = empty_circuit(3, 0);
+    const qrl_term term = {1, 0, QRL_NONE};
+    const qrl_angle angles[] = {{0, &term, 1}, {0.5, &term, 1}, {2, NULL, 0}, {0, NULL, 0}};
+    OK(qrl_circuit_add(circuit, "cu", (uint32_t[]){1, 0}, 2, angles, 4));
+    OK(qrl_circuit_add(circuit, "cswap", (uint32_t[]){1, 2, 0}, 3, NULL, 0));
+    OK(qrl_circuit_add_pauli_rotation(circuit, "Y2 X0", angles));
+    OK(qrl_circuit_add_pauli_rotation(circuit, "I", angles + 2));
+    check_drawing(circuit, "q0: ──U(θ0,a0,2,0)──×──R[X](θ0)──R[I](2)──\n"
+                           "           │        │     │\n"
+                           "q1: ───────●────────●─────┼───────────────\n"
+                           "                    │     │\n"
+                           "q2: ────────────────×────[Y]──────────────\n"
+                           "\n"
+                           "a0 = 0.5+θ0\n");
 }
 
 Test(draw, photonic_gates) {

@@ -4,7 +4,8 @@ import ctypes
 import re
 
 import pytest
-from qiskit.circuit.library import get_standard_gate_name_mapping
+from qiskit.circuit.library import RYGate, RZGate, get_standard_gate_name_mapping
+from qiskit.quantum_info import Operator
 
 import libqrl as qrl
 from libqrl import _raw as raw
@@ -27,6 +28,9 @@ def qubit_gates():
 
 
 def qiskit_gate(name, angles):
+    if name == "rot":  # PennyLane's, which Qiskit lacks
+        phi, theta, omega = angles
+        return Operator(RZGate(omega)).dot(RYGate(theta)).dot(RZGate(phi))
     return get_standard_gate_name_mapping()[name].base_class(*angles)
 
 

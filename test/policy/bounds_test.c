@@ -166,6 +166,50 @@ Test(bounds, are_exact_for_one_rotation) {
     qrl_policy_free(policy);
 }
 
+/* Each angle is a parameter times the input. Returns the tight bound and the paper's. */
+static void bound_gates(const char *const *names, size_t count, double bounds[2]) {
+    qrl_circuit *circuit = empty_circuit(2, SKETCH_ANGLES, 1);
+    qrl_term terms[SKETCH_ANGLES];
+    qrl_angle angles[SKETCH_ANGLES];
+    for (int32_t i = 0; i < SKETCH_ANGLES; i++) {
+        terms[i] = (qrl_term){1, i, 0};
+        angles[i] = (qrl_angle){0, &terms[i], 1};
+    }
+    for (size_t i = 0; i < count; i++) {
+        const qrl_gate_type *type = qrl_gate_type_named(names[i]);
+        OK(qrl_circuit_add(circuit, names[i], (uint32_t[]){0, 1}, type->controls + type->targets,
+                           angles, type->angles));
+    }
+    qrl_policy *policy = policy_from(circuit, QRL_HEAD_BORN, 2, (double[]){3, -4, 12, 1}, 4);
+    bounds[0] = bound_of(policy, QRL_BOUND_TIGHT);
+    bounds[1] = bound_of(policy, QRL_BOUND_PAPER);
+    qrl_policy_free(policy);
+}
+
+Test(bounds, count_each_angle_of_a_gate) {
+    const double pair = 3 * sqrt(2);
+    const struct {
+        const char *names[3];
+        size_t count;
+        double rate, slope_norms;
+    } cases[] = {
+        {{"rot"}, 1, hypot(3, 4) + 12, (3 + 4 + 12) / 2.0},
+        {{"u"}, 1, hypot(12, 3) + 4, 3 / 2.0 + 4 + 12},
+        {{"cu"}, 1, 3 + 4 + 12 + 1, 3 / 2.0 + 4 + 12 + 1},
+        {{"rx", "p"}, 2, pair, 3 / 2.0 + 3},
+        {{"rx", "id", "ry"}, 3, pair, 3},
+        {{"rx", "s", "ry"}, 3, 6, 3},
+        {{"rx", "cp"}, 2, 6, 3 / 2.0 + 3},
+        {{"ry", "rzx"}, 2, 6, 3},
+    };
+    for (size_t i = 0; i < QRL_COUNT(cases); i++) {
+        double bounds[2];
+        bound_gates(cases[i].names, cases[i].count, bounds);
+        NEAR(bounds[0], cases[i].rate / sqrt(2), 1e-12);
+        NEAR(bounds[1], 4 * cases[i].slope_norms, 1e-12);
+    }
+}
+
 Test(bounds, are_a_quarter_of_equation_9_on_trained_policies) {
     enum { SEEDS = 8 };
     qrl_env *env = builtin_env("CartPole-v0");

@@ -29,6 +29,12 @@ static double phase_of(const char *name, double angle) {
     return NAN;
 }
 
+static double complex u_entry(double theta, double phi, double lambda, size_t row, size_t column) {
+    const double size =
+        row == column ? cos(theta / 2) : ((double)row - (double)column) * sin(theta / 2);
+    return size * cexp(I * (phi * (double)row + lambda * (double)column));
+}
+
 /* Of a gate without controls. */
 static double complex plain_entry(const char *name, const double *angles, size_t row,
                                   size_t column) {
@@ -49,6 +55,24 @@ static double complex plain_entry(const char *name, const double *angles, size_t
     if (is(name, "swap")) {
         return row == (column >> 1 | (column & 1) << 1);
     }
+    if (is(name, "sxdg")) {
+        return (row == column ? 1 - I : 1 + I) / 2;
+    }
+    if (is(name, "id")) {
+        return row == column;
+    }
+    if (is(name, "u")) {
+        return u_entry(angles[0], angles[1], angles[2], row, column);
+    }
+    if (is(name, "rot")) {
+        return cexp(-I * (angles[0] + angles[2]) / 2) *
+               u_entry(angles[1], angles[2], angles[0], row, column);
+    }
+    if (is(name, "ecr")) {
+        static const double complex ecr[4][4] = {
+            {0, 1, 0, I}, {1, 0, -I, 0}, {0, I, 0, 1}, {-I, 0, 1, 0}};
+        return ecr[row][column] / sqrt(2);
+    }
     if (name[1] != '\0' || !strchr("xyzXYZ", name[0])) {
         cr_assert_fail("the gate \"%s\" has no oracle", name);
     }
@@ -56,12 +80,13 @@ static double complex plain_entry(const char *name, const double *angles, size_t
 }
 
 double complex naive_entry(const char *name, const double *angles, size_t row, size_t column) {
+    const double complex gamma = is(name, "cu") ? cexp(I * angles[3]) : 1;
     for (; name[0] == 'c'; name++, row >>= 1, column >>= 1) {
         if (!(row & column & 1)) {
             return row == column;
         }
     }
-    return plain_entry(name, angles, row, column);
+    return gamma * plain_entry(name, angles, row, column);
 }
 
 static void apply(const sketch_gate *gate, const double *angles, size_t size,
