@@ -68,6 +68,9 @@ static double complex plain_entry(const char *name, const double *angles, size_t
         return cexp(-I * (angles[0] + angles[2]) / 2) *
                u_entry(angles[1], angles[2], angles[0], row, column);
     }
+    if (is(name, "iswap")) {
+        return (row == (column >> 1 | (column & 1) << 1)) * (row == column ? 1 : I);
+    }
     if (is(name, "ecr")) {
         static const double complex ecr[4][4] = {
             {0, 1, 0, I}, {1, 0, -I, 0}, {0, I, 0, 1}, {-I, 0, 1, 0}};
