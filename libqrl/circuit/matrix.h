@@ -9,7 +9,7 @@
 typedef struct {
     atomic_size_t references;
     size_t dimension;
-    qrl_complex *entries; /* row-major, as given; wire j is bit j of an index */
+    qrl_complex *entries; /* row-major; wire j is bit j of an index */
     /* For a Hermitian matrix, entries = V diag(eigenvalues) V^H; otherwise NULL. */
     double *eigenvalues;       /* ascending */
     qrl_complex *eigenvectors; /* V, row-major */
@@ -17,6 +17,7 @@ typedef struct {
 
 typedef enum { QRL_MATRIX_UNITARY, QRL_MATRIX_HERMITIAN } qrl_matrix_kind;
 
+/* A matrix that is nearly of its kind becomes the nearest that is. */
 qrl_status qrl_matrix_create(qrl_matrix_kind kind, size_t wires, const double *values,
                              size_t length, qrl_matrix **matrix);
 /* Both accept NULL. */

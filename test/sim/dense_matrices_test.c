@@ -271,7 +271,7 @@ Test(dense, the_widest_matrices_match_the_oracle) {
 }
 
 Test(dense, bad_matrices_are_refused) {
-    const double shear[8] = {1, 0, 1e-6, 0, 0, 0, 1, 0};
+    const double shear[8] = {1, 0, 1e-4, 0, 0, 0, 1, 0};
     const double infinite[8] = {INFINITY};
     const double identity[32] = {[0] = 1, [10] = 1, [20] = 1, [30] = 1};
     const uint32_t wires[] = {0, 0, 1, 2, 3, 4, 5, 6};
