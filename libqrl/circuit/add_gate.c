@@ -3,6 +3,7 @@
 #include "base/memory.h"
 #include "circuit/circuit.h"
 
+#include <inttypes.h>
 #include <math.h>
 #include <stdio.h>
 
@@ -34,6 +35,16 @@ qrl_status qrl_circuit_read_matrix(const qrl_circuit *circuit, qrl_matrix_kind k
     return qrl_matrix_create(kind, wire_count, values, length, matrix);
 }
 
+qrl_status qrl_circuit_check_room(const char *things, size_t held, uint64_t added) {
+    if (added > QRL_MAX_TERMS - held) {
+        return QRL_FAIL(QRL_ERROR_LIMIT,
+                        "a circuit may have %d %s, but this one has %zu and would get %" PRIu64
+                        " more",
+                        QRL_MAX_TERMS, things, held, added);
+    }
+    return QRL_OK;
+}
+
 static qrl_status check_index(const char *kind, int32_t index, uint32_t count) {
     if (index < QRL_NONE || index >= (int64_t)count) {
         return QRL_FAIL(QRL_ERROR_ARGUMENT, "an angle uses %s %d, but the circuit has %u %ss", kind,
@@ -58,8 +69,7 @@ static int compare_terms(const void *left, const void *right) {
  * counts. */
 static qrl_status stage_angle(qrl_circuit *circuit, const qrl_angle *angle, double sign,
                               size_t first_term, qrl_argument *argument) {
-    QRL_TRY(qrl_check_count("the number of an angle's terms", angle->terms_length, 0,
-                            QRL_MAX_TERMS - first_term));
+    QRL_TRY(qrl_circuit_check_room("terms in its angles", first_term, angle->terms_length));
     QRL_TRY(qrl_check_array("terms", angle->terms, angle->terms_length, angle->terms_length));
     QRL_RESERVE(circuit->terms, circuit->term_capacity, first_term + angle->terms_length);
     *argument =

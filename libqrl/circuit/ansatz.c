@@ -111,7 +111,7 @@ static qrl_status build_photonic(builder *b) {
     return QRL_OK;
 }
 
-static qrl_status read_options(const qrl_circuit_options *options, bool photonic, uint32_t layers,
+static qrl_status read_options(const qrl_circuit_options *options, bool photonic,
                                qrl_circuit_options *checked) {
     QRL_REQUIRE(options);
     QRL_TRY(qrl_circuit_read_options(options, checked));
@@ -126,7 +126,12 @@ static qrl_status read_options(const qrl_circuit_options *options, bool photonic
     if (checked->inputs == 0) {
         checked->inputs = checked->qubits + checked->modes;
     }
-    return qrl_check_count("layers", layers, 1, QRL_MAX_GATES);
+    return QRL_OK;
+}
+
+/* How many layers fit under a limit. With room for none, a later check names that limit. */
+static size_t layers_within(size_t limit, size_t fixed, size_t a_layer) {
+    return qrl_max((limit - qrl_min(fixed, limit)) / a_layer, 1);
 }
 
 /* Gives out `made`, or frees it if building it failed. */
@@ -158,20 +163,26 @@ static qrl_status create(qrl_circuit_options options, uint32_t layers, size_t va
 qrl_status qrl_ansatz_regqpg(const qrl_circuit_options *options, uint32_t layers,
                              qrl_circuit **circuit) {
     qrl_circuit_options checked;
-    QRL_TRY(read_options(options, false, layers, &checked));
+    QRL_TRY(read_options(options, false, &checked));
     const size_t row = 2 * (size_t)checked.qubits;
     const size_t terms = sums_all_inputs(checked.inputs, checked.qubits) ? checked.inputs : 1;
+    const size_t gates_a_layer = 2 * row + (size_t)checked.qubits * (checked.qubits - 1) / 2;
+    const size_t most = qrl_min(layers_within(QRL_MAX_PARAMS, row, row + row * terms),
+                                layers_within(QRL_MAX_GATES, checked.qubits + row, gates_a_layer));
+    QRL_TRY(qrl_check_count("layers", layers, 1, most));
     return create(checked, layers, row * (layers + 1), row * layers * terms, build_regqpg, circuit);
 }
 
 qrl_status qrl_ansatz_photonic(const qrl_circuit_options *options, uint32_t layers,
                                qrl_circuit **circuit) {
     qrl_circuit_options checked;
-    QRL_TRY(read_options(options, true, layers, &checked));
+    QRL_TRY(read_options(options, true, &checked));
     const size_t modes = checked.modes;
     const size_t per_layer = 2 * modes * (modes - 1) + 6 * modes;
     const size_t scaling =
         sums_all_inputs(checked.inputs, checked.modes) ? modes * checked.inputs : 0;
+    QRL_TRY(
+        qrl_check_count("layers", layers, 1, layers_within(QRL_MAX_PARAMS, scaling, per_layer)));
     return create(checked, layers, per_layer * layers, scaling, build_photonic, circuit);
 }
 

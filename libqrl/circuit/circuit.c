@@ -24,17 +24,16 @@ static qrl_status check_register(const qrl_circuit_options *options) {
                         "qubits is %u and modes is %u, but exactly one must be above 0",
                         options->qubits, options->modes);
     }
-    QRL_TRY(qrl_check_count("qubits", options->qubits, 0, QRL_MAX_QUBITS));
-    QRL_TRY(qrl_check_count("modes", options->modes, 0, QRL_MAX_MODES));
-    if (options->modes > 0) {
-        QRL_TRY(qrl_check_count("cutoff", options->cutoff, 2, QRL_MAX_CUTOFF));
+    if (options->qubits > 0) {
+        return qrl_check_count("qubits", options->qubits, 1, QRL_MAX_QUBITS);
     }
-    const size_t amplitudes = count_amplitudes(options);
-    if (amplitudes > (size_t)1 << QRL_MAX_QUBITS) {
+    QRL_TRY(qrl_check_count("modes", options->modes, 1, QRL_MAX_MODES));
+    QRL_TRY(qrl_check_count("cutoff", options->cutoff, 2, QRL_MAX_CUTOFF));
+    if (count_amplitudes(options) > (size_t)1 << QRL_MAX_QUBITS) {
         return QRL_FAIL(QRL_ERROR_LIMIT, "%u modes at cutoff %u have more than 2^%d amplitudes",
                         options->modes, options->cutoff, QRL_MAX_QUBITS);
     }
-    return qrl_check_memory("the register", 2 * amplitudes * sizeof(qrl_complex));
+    return QRL_OK;
 }
 
 qrl_status qrl_circuit_read_options(const qrl_circuit_options *theirs, qrl_circuit_options *ours) {

@@ -134,6 +134,9 @@ bool qrl_circuit_has_matrices(const qrl_circuit *circuit);
 
 void qrl_circuit_drop_compiled(qrl_circuit *circuit);
 
+/* Refuses `added` more of something that a circuit has `held` of, past QRL_MAX_TERMS in all. */
+qrl_status qrl_circuit_check_room(const char *things, size_t held, uint64_t added);
+
 /* Reads and checks the caller's options. */
 qrl_status qrl_circuit_read_options(const qrl_circuit_options *theirs, qrl_circuit_options *ours);
 

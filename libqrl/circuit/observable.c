@@ -10,10 +10,9 @@
 static qrl_status stage_product(qrl_circuit *circuit, const char *text, qrl_summand *summand) {
     qrl_factors product;
     QRL_TRY(qrl_parse_product(&circuit->options, text, &product));
-    const size_t total = summand->first_factor + product.count;
-    QRL_TRY(qrl_check_count("the number of factors in the circuit's observables", total, 0,
-                            QRL_MAX_TERMS));
-    QRL_RESERVE(circuit->factors, circuit->factor_capacity, total);
+    QRL_TRY(
+        qrl_circuit_check_room("factors in its observables", summand->first_factor, product.count));
+    QRL_RESERVE(circuit->factors, circuit->factor_capacity, summand->first_factor + product.count);
     memcpy(circuit->factors + summand->first_factor, product.factors,
            product.count * sizeof *product.factors);
     summand->factor_count = (uint32_t)product.count;
@@ -31,8 +30,8 @@ static qrl_status reserve_observable(qrl_circuit *circuit) {
 qrl_status qrl_circuit_observe(qrl_circuit *circuit, const double *coefficients,
                                const char *const *products, size_t length) {
     QRL_REQUIRE(circuit);
-    QRL_TRY(qrl_check_count("the number of an observable's products", length, 1,
-                            QRL_MAX_TERMS - circuit->summand_count));
+    QRL_TRY(qrl_check_count("the number of an observable's products", length, 1, QRL_MAX_TERMS));
+    QRL_TRY(qrl_circuit_check_room("products in its observables", circuit->summand_count, length));
     QRL_REQUIRE(products);
     if (coefficients) {
         QRL_TRY(qrl_check_numbers("coefficients", coefficients, length, length));
