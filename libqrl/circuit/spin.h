@@ -40,7 +40,7 @@ static inline void qrl_append_spin(const qrl_spin *next, qrl_spin *product) {
                           {a.w * b.v[0] + b.w * a.v[0] + (a.v[1] * b.v[2] - a.v[2] * b.v[1]),
                            a.w * b.v[1] + b.w * a.v[1] + (a.v[2] * b.v[0] - a.v[0] * b.v[2]),
                            a.w * b.v[2] + b.w * a.v[2] + (a.v[0] * b.v[1] - a.v[1] * b.v[0])},
-                          a.phase * b.phase};
+                          qrl_times(a.phase, b.phase)};
 }
 
 #endif

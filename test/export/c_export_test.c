@@ -3,13 +3,14 @@
 
 #include <complex.h>
 #include <dlfcn.h>
+#include <float.h>
 #include <math.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
 
-enum { MOST_ACTIONS = 8, MOST_QUBITS = 6, LARGEST_MATRIX = 8 };
+enum { MOST_ACTIONS = 8, MOST_QUBITS = 10, LARGEST_MATRIX = 8 };
 typedef enum { PARITY, OUTCOME_MAP, SOFTMAX, HEADS } head_kind;
 
 #define STRICT "-std=c99 -Wall -Wextra -pedantic -Werror -Wshadow -Wconversion -Wdouble-promotion"
@@ -116,7 +117,8 @@ static void draw_matrix(qrl_random *stream, size_t n, bool hermitian, double com
 }
 
 static void add_matrices(qrl_random *stream, const sketch *drawn, qrl_circuit *circuit) {
-    const qrl_angle angle = {0.7, &(qrl_term){1.3, QRL_NONE, 0}, drawn->inputs > 0};
+    const bool varies = drawn->inputs > 0 && qrl_random_below(stream, 3) > 0;
+    const qrl_angle angle = {0.7, &(qrl_term){1.3, QRL_NONE, 0}, varies};
     for (int use = 0; use < 3; use++) {
         const size_t count = 1 + qrl_random_below(stream, (uint32_t)qrl_min(drawn->qubits, 3));
         const uint32_t last = qrl_random_below(stream, drawn->qubits) + drawn->qubits;
@@ -172,7 +174,7 @@ static qrl_policy *policy_at_random(qrl_random *stream, head_kind head, size_t g
 }
 
 static void check_random_policies(int32_t precision, double tolerance) {
-    enum { POLICIES = 36 };
+    enum { POLICIES = 60 };
     qrl_random stream = {8 + (uint64_t)precision};
     qrl_policy *policies[POLICIES];
     for (size_t i = 0; i < POLICIES; i++) {
@@ -222,6 +224,71 @@ Test(c_export, extreme_numbers) {
     for (size_t i = 0; i < 4; i++) {
         qrl_policy_free(policies[i]);
     }
+}
+
+static void check_sines(int32_t precision, double epsilon) {
+    qrl_policy *policy = rotation_policy(1, 1);
+    void *library = compile(&policy, 1, precision);
+    const exported code = find(library, 0, precision);
+    for (int step = -4000; step <= 4000; step++) {
+        const double angle = (float)(step * (abs(step) < 3000 ? M_PI / 256 : M_PI * 7.3));
+        double out[MOST_ACTIONS];
+        run(code, (double[SKETCH_INPUTS]){angle}, out);
+        NEAR(out[0], pow(cos(angle / 2), 2), epsilon * (4 + fabs(angle)));
+        NEAR(out[1], pow(sin(angle / 2), 2), epsilon * (4 + fabs(angle)));
+    }
+    dlclose(library);
+    qrl_policy_free(policy);
+}
+
+Test(c_export, its_own_sine_is_as_good_as_the_angle) {
+    check_sines(QRL_PRECISION_FLOAT64, DBL_EPSILON);
+    check_sines(QRL_PRECISION_FLOAT32, FLT_EPSILON);
+}
+
+static size_t occurrences(const char *text, const char *word) {
+    size_t count = 0;
+    for (; (text = strstr(text, word)); text++) {
+        count++;
+    }
+    return count;
+}
+
+Test(c_export, fuses_each_layer_of_an_ansatz) {
+    qrl_env *env = NULL;
+    qrl_policy *policy = NULL;
+    char *text = NULL;
+    OK(qrl_env_create("CartPole-v1", &env));
+    OK(qrl_policy_create_for_env(env, NULL, &policy));
+    OK(qrl_policy_to_c(policy, "p", QRL_PRECISION_FLOAT32, &text));
+    CHECK(occurrences(text, "p_turn(spins") == 24 && occurrences(text, "p_apply(state") == 12);
+    CHECK(occurrences(text, "p_permute(state") == 2 && !strstr(text, "p_rotate"));
+    qrl_text_free(text);
+    qrl_policy_free(policy);
+    qrl_env_free(env);
+}
+
+Test(c_export, a_long_sum_keeps_every_term) {
+    enum { INPUTS = 200 };
+    qrl_circuit_options options;
+    OK(qrl_circuit_options_init(&options, sizeof options));
+    options.qubits = 2;
+    options.inputs = INPUTS;
+    qrl_circuit *circuit = NULL;
+    qrl_policy *policy = NULL;
+    OK(qrl_circuit_create_regqpg(&options, 1, &circuit));
+    OK(qrl_policy_create(circuit, NULL, &policy));
+    double observation[INPUTS];
+    double expected[2];
+    double actual[MOST_ACTIONS];
+    fill_uniform(&(qrl_random){3}, -2, 2, observation, INPUTS);
+    OK(qrl_policy_probabilities(policy, 1, observation, INPUTS, expected, 2));
+    void *library = compile(&policy, 1, QRL_PRECISION_FLOAT64);
+    run(find(library, 0, QRL_PRECISION_FLOAT64), observation, actual);
+    ALL_NEAR(actual, expected, 2, 1e-13);
+    dlclose(library);
+    qrl_policy_free(policy);
+    qrl_circuit_free(circuit);
 }
 
 Test(c_export, refusals) {

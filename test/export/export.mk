@@ -11,7 +11,7 @@ $(M4)/pole.c: $(M4)/train
 $(M4)/firmware.elf: test/export/cortex_m4/firmware.c $(M4)/pole.c
 	$(QUIET) $(M4_CC) --specs=rdimon.specs -Wl,--section-start=.vectors=0 $^ -lm -o $@
 
-# Only what pole_act() reaches, the math library included.
+# Only what pole_act() reaches, the math library included. It may take 6,000 bytes.
 $(M4)/pole.elf: $(M4)/pole.c
 	$(QUIET) $(M4_CC) -nostartfiles -Wl,--entry=pole_act,--gc-sections $^ -lm -o $@
 
@@ -27,4 +27,4 @@ run-cortex-m4: $(M4)/firmware.elf $(M4)/pole.elf
 	timeout 120 qemu-system-arm -machine mps2-an386 -display none -monitor none -serial none \
 		-semihosting -icount shift=0 -kernel $<
 	@arm-none-eabi-size $(M4)/pole.elf | awk 'NR == 2 { print "The policy takes", $$1 + $$2, \
-		"bytes of flash and", $$2 + $$3, "bytes of static RAM" }'
+		"bytes of flash and", $$2 + $$3, "bytes of static RAM"; exit $$1 + $$2 > 6000 }'

@@ -2,6 +2,7 @@
 #include "sim/dense/plan.h"
 #include "sim/dense_fixtures.h"
 #include "sim/simulator.h"
+#include "support/fixtures.h"
 #include "support/naive.h"
 
 #include <time.h>
@@ -125,6 +126,62 @@ Test(dense, matches_lanes_on_couplings_of_all_pairs) {
     match_lanes(&stream, circuit, QUBITS);
     match_lanes(&stream, circuit, 7);
     qrl_circuit_free(circuit);
+}
+
+Test(dense, matches_lanes_on_rotations_about_whole_registers) {
+    const char *const products[] = {"Z0 Z1 Z2 Z3 Z4 Z5 Z6 Z7 Z8 Z9",
+                                    "Z0 Z1 Z2",
+                                    "Z7 Z8 Z9",
+                                    "Z0 Z1 Z9",
+                                    "Y0 Y1 Y2 Y3 Y4 Y5 Y6 Y7 Y8 Y9",
+                                    "X0 Y1 Z2 X3 Y4 Z5 X6 Y7 Z8 X9"};
+    qrl_random stream = {8};
+    qrl_circuit *circuit = regqpg(10, 1);
+    for (size_t i = 0; i < 2 * QRL_COUNT(products); i++) {
+        const qrl_term term = {0.5, (int32_t)i, (int32_t)(i % 3) - 1};
+        OK(qrl_circuit_add_pauli_rotation(circuit, products[i % QRL_COUNT(products)],
+                                          &(qrl_angle){0.1, &term, 1}));
+    }
+    OK(qrl_circuit_observe(circuit, NULL, &(const char *){"X1 Y8"}, 1));
+    for (unsigned tile_bits = QRL_ROW_BITS; tile_bits <= 10; tile_bits++) {
+        match_lanes(&stream, circuit, tile_bits);
+    }
+    qrl_circuit_free(circuit);
+}
+
+/* A gate on each pair of six qubits makes one step, beside those for single qubits. */
+static void check_merged(const char *name, qrl_step_kind kind) {
+    qrl_circuit *circuit = empty_circuit(6, 0, 0);
+    const qrl_gate_type *type = qrl_gate_type_named(name);
+    for (uint32_t pair = 0; pair < 6 * 6; pair++) {
+        const uint32_t wires[] = {pair % 6, pair / 6};
+        if (wires[0] != wires[1]) {
+            OK(qrl_circuit_add(circuit, name, wires, 2, &(qrl_angle){.constant = 1}, type->angles));
+        }
+    }
+    void *handle = NULL;
+    OK(qrl_dense_compile(circuit, 6, &handle));
+    const qrl_dense_plan *plan = handle;
+    size_t joint_steps = 0;
+    for (size_t i = 0; i < plan->step_count; i++) {
+        if (plan->steps[i].kind != QRL_STEP_TILT && plan->steps[i].kind != QRL_STEP_TWIST) {
+            CHECK(plan->steps[i].kind == kind);
+            joint_steps++;
+        }
+    }
+    CHECK(joint_steps == 1);
+    qrl_dense_engine.free_plan(handle);
+    qrl_circuit_free(circuit);
+}
+
+Test(dense, merges_gates_of_a_kind) {
+    const char *const couplings[] = {"rzz", "crz", "cp", "rxx", "ryy"};
+    for (size_t i = 0; i < QRL_COUNT(couplings); i++) {
+        check_merged(couplings[i], QRL_STEP_PHASE);
+    }
+    check_merged("cz", QRL_STEP_SIGN);
+    check_merged("cx", QRL_STEP_PERMUTE);
+    check_merged("swap", QRL_STEP_PERMUTE);
 }
 
 Test(dense, matches_lanes_on_groups_of_outcomes) {

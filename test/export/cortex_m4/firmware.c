@@ -7,6 +7,7 @@
 int pole_act(const float *observation);
 
 enum { EPISODES = 20, STEPS = 500, LEAST_MEAN_STEPS = 425, PAINTED_WORDS = 1024 };
+enum { MOST_INSTRUCTIONS = 10000 };
 
 /* The timer runs at 25 MHz, and the emulator is set to take 1 ns for each instruction. */
 enum { INSTRUCTIONS_A_TICK = 40, TICK_MASK = 0xffffff };
@@ -86,10 +87,10 @@ int main(void) {
     printf("Cortex-M4: the pole stays up for %d of %d steps on average\n", steps / EPISODES, STEPS);
     printf("A decision takes up to %u instructions and %u bytes of stack\n",
            (unsigned)most_ticks * INSTRUCTIONS_A_TICK, (unsigned)most_stack);
-    /* Huge angles take the math library's longest path. */
     const int far_action = measured_act((const float[]){1e30F, -1e20F, 1e10F, 1e5F});
     printf("With absurd observations: %u instructions and %u bytes of stack\n",
            (unsigned)most_ticks * INSTRUCTIONS_A_TICK, (unsigned)most_stack);
     const int nan_action = pole_act((const float[]){0, 0, NAN, 0});
-    return steps < EPISODES * LEAST_MEAN_STEPS || far_action < 0 || nan_action != -1;
+    return steps < EPISODES * LEAST_MEAN_STEPS || far_action < 0 || nan_action != -1 ||
+           most_ticks * INSTRUCTIONS_A_TICK > MOST_INSTRUCTIONS;
 }
