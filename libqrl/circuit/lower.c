@@ -5,11 +5,21 @@
 #include <math.h>
 #include <string.h>
 
+static void place_letter(char letter, uint32_t wire, qrl_primitive *primitive) {
+    if (!primitive->product.flips && letter != 'C' && letter != 'I') {
+        primitive->wire = wire;
+    }
+    qrl_add_letter(&primitive->product, letter, wire);
+    primitive->controls |= (uint32_t)(letter == 'C') << wire;
+}
+
 static void place_letters(const qrl_gate *gate, const char *letters, qrl_primitive *primitive) {
-    primitive->product = gate->product;
     for (size_t i = 0; letters[i]; i++) {
-        qrl_add_letter(&primitive->product, letters[i], gate->wires[i]);
-        primitive->controls |= (uint32_t)(letters[i] == 'C') << gate->wires[i];
+        place_letter(letters[i], gate->wires[i], primitive);
+    }
+    for (uint32_t own = qrl_pauli_wires(gate->product); own; own &= own - 1) {
+        const uint32_t wire = (uint32_t)__builtin_ctz(own);
+        place_letter(qrl_letter_on(gate->product, wire), wire, primitive);
     }
 }
 

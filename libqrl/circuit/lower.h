@@ -15,6 +15,7 @@ typedef struct {
     /* Of a rotation or a flip. The product has at least one qubit, and none of the controls. */
     qrl_pauli_string product;
     uint32_t controls;
+    uint32_t wire; /* its target; of several, the first with an X or a Y, or else the last */
 
     /* Of a matrix or a photonic operation, whose wires have an order. */
     uint32_t wire_count;
@@ -29,13 +30,8 @@ static inline uint32_t qrl_primitive_targets(const qrl_primitive *primitive) {
     return qrl_pauli_wires(primitive->product);
 }
 
-/* The lowest target, which is often the only one. */
-static inline uint32_t qrl_primitive_wire(const qrl_primitive *primitive) {
-    return (uint32_t)__builtin_ctz(qrl_primitive_targets(primitive));
-}
-
 static inline qrl_axis qrl_primitive_axis(const qrl_primitive *primitive) {
-    return qrl_axis_on(primitive->product, qrl_primitive_wire(primitive));
+    return qrl_axis_on(primitive->product, primitive->wire);
 }
 
 /* Whether it has one target and no control. */

@@ -7,7 +7,6 @@
 #include <string.h>
 
 static const char BLANKS[] = " \t\r\n";
-static const char PAULIS[] = {[QRL_AXIS_X] = 'X', [QRL_AXIS_Y] = 'Y', [QRL_AXIS_Z] = 'Z'};
 
 /* Reads one operator, such as "Z12" or "I", and moves the cursor past it. */
 static qrl_status parse_factor(const qrl_circuit_options *options, const char **cursor,
@@ -113,18 +112,14 @@ qrl_pauli_string qrl_string_of_factors(const qrl_factor *factors, size_t count) 
     return string;
 }
 
-qrl_factors qrl_factors_of_string(qrl_pauli_string string) {
-    qrl_factors product = {.sign = 1};
+void qrl_spell_string(qrl_pauli_string string, char text[QRL_PRODUCT_BYTES]) {
+    qrl_factor factors[QRL_MAX_FACTORS] = {{0}};
+    size_t count = 0;
     for (uint32_t left = qrl_pauli_wires(string); left; left &= left - 1) {
         const uint8_t wire = (uint8_t)__builtin_ctz(left);
-        product.factors[product.count++] = (qrl_factor){wire, PAULIS[qrl_axis_on(string, wire)]};
+        factors[count++] = (qrl_factor){wire, qrl_letter_on(string, wire)};
     }
-    return product;
-}
-
-void qrl_spell_string(qrl_pauli_string string, char text[QRL_PRODUCT_BYTES]) {
-    const qrl_factors product = qrl_factors_of_string(string);
-    qrl_spell_factors(product.factors, product.count, text);
+    qrl_spell_factors(factors, count, text);
 }
 
 qrl_pauli_masks qrl_string_masks(qrl_pauli_string string, double coefficient) {

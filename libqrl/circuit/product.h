@@ -47,6 +47,11 @@ static inline qrl_axis qrl_axis_on(qrl_pauli_string string, uint32_t wire) {
     return string.signs >> wire & 1 ? QRL_AXIS_Y : QRL_AXIS_X;
 }
 
+static inline char qrl_letter_on(qrl_pauli_string string, uint32_t wire) {
+    static const char letters[] = {[QRL_AXIS_X] = 'X', [QRL_AXIS_Y] = 'Y', [QRL_AXIS_Z] = 'Z'};
+    return letters[qrl_axis_on(string, wire)];
+}
+
 /* Any letter but X, Y and Z adds nothing. */
 static inline void qrl_add_letter(qrl_pauli_string *string, char letter, uint32_t wire) {
     string->flips |= (uint32_t)(letter == 'X' || letter == 'Y') << wire;
@@ -55,7 +60,6 @@ static inline void qrl_add_letter(qrl_pauli_string *string, char letter, uint32_
 
 qrl_pauli_string qrl_string_of_factors(const qrl_factor *factors, size_t count);
 /* By ascending wire. */
-qrl_factors qrl_factors_of_string(qrl_pauli_string string);
 void qrl_spell_string(qrl_pauli_string string, char text[QRL_PRODUCT_BYTES]);
 
 /* A multiple of a string, as it acts. Y is -i Z X, and these phases gather in the coefficient's

@@ -64,7 +64,7 @@ static bool can_pair(const qrl_circuit *circuit, const qrl_gate *gate, const qrl
 }
 
 static void pair_up(qrl_sensitivity *s, const qrl_primitive *rotation, pairing *pairs) {
-    const uint32_t wire = qrl_primitive_wire(rotation);
+    const uint32_t wire = rotation->wire;
     knob *k = &s->knobs[rotation->angle - s->circuit->angles];
     if (pairs->open >> wire & 1 && pairs->axes[wire] != qrl_primitive_axis(rotation)) {
         k->partner = pairs->knobs[wire];

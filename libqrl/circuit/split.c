@@ -2,14 +2,15 @@
 #include "circuit/lower.h"
 
 static qrl_primitive flip(uint32_t controls, uint32_t wire, char letter) {
-    qrl_primitive made = {.kind = QRL_FLIP, .controls = controls};
+    qrl_primitive made = {.kind = QRL_FLIP, .controls = controls, .wire = wire};
     qrl_add_letter(&made.product, letter, wire);
     return made;
 }
 
 /* A rotation about Z by `factor` times pi. A quarter turn back takes Y to X. */
 static qrl_primitive turn_about_z(uint32_t wire, double factor) {
-    return (qrl_primitive){.kind = QRL_ROTATION, .factor = factor, .product.signs = 1U << wire};
+    return (qrl_primitive){
+        .kind = QRL_ROTATION, .factor = factor, .product.signs = 1U << wire, .wire = wire};
 }
 
 static size_t split_flip(const qrl_primitive *whole, qrl_primitive *pieces) {
@@ -17,7 +18,7 @@ static size_t split_flip(const qrl_primitive *whole, qrl_primitive *pieces) {
         pieces[0] = *whole;
         return 1;
     }
-    const uint32_t wire = qrl_primitive_wire(whole);
+    const uint32_t wire = whole->wire;
     pieces[0] = turn_about_z(wire, -0.5);
     pieces[1] = flip(whole->controls, wire, 'X');
     pieces[2] = turn_about_z(wire, 0.5);
@@ -41,8 +42,9 @@ static size_t gather(qrl_pauli_string product, uint32_t pivot, qrl_primitive *pi
     return count;
 }
 
-/* Writes the rotation with its factor on `pivot` alone. */
-static size_t rotate_pivot(const qrl_primitive *whole, uint32_t pivot, qrl_primitive *pieces) {
+/* Writes the rotation with its factor on that pivot alone. */
+static size_t rotate_pivot(const qrl_primitive *whole, qrl_primitive *pieces) {
+    const uint32_t pivot = whole->wire;
     pieces[0] = *whole;
     pieces[0].controls = 0;
     pieces[0].product.flips &= 1U << pivot;
@@ -59,11 +61,8 @@ static size_t rotate_pivot(const qrl_primitive *whole, uint32_t pivot, qrl_primi
 }
 
 static size_t split_rotation(const qrl_primitive *whole, qrl_primitive *pieces) {
-    const qrl_pauli_string product = whole->product;
-    const int pivot =
-        product.flips ? __builtin_ctz(product.flips) : 31 - __builtin_clz(product.signs);
-    const size_t gathering = gather(product, (uint32_t)pivot, pieces);
-    size_t count = gathering + rotate_pivot(whole, (uint32_t)pivot, pieces + gathering);
+    const size_t gathering = gather(whole->product, whole->wire, pieces);
+    size_t count = gathering + rotate_pivot(whole, pieces + gathering);
     for (size_t i = gathering; i-- > 0; count++) {
         pieces[count] = pieces[i];
         pieces[count].factor *= -1;

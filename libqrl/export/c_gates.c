@@ -72,7 +72,7 @@ static uint32_t wires_in_the_way(const qrl_c_fuser *f, const qrl_primitive *part
 static void add_local_rotation(qrl_c_fuser *f, const qrl_primitive *part) {
     static const int numbers[] = {[QRL_AXIS_X] = 1, [QRL_AXIS_Y] = 2, [QRL_AXIS_Z] = 3};
     qrl_c_model *model = f->model;
-    const uint32_t wire = qrl_primitive_wire(part);
+    const uint32_t wire = part->wire;
     const qrl_axis axis = qrl_primitive_axis(part);
     if (!varies(model, part)) {
         add_fixed(f, wire,

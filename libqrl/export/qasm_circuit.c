@@ -79,7 +79,7 @@ static void write_turn(const program *p, const qrl_gate *gate, const char *name,
         }
         qrl_emit(&p->source, ")");
         if (qrl_primitive_targets(piece)) {
-            write_wire(p, true, qrl_primitive_wire(piece));
+            write_wire(p, true, piece->wire);
         }
         qrl_emit(&p->source, ";\n");
     } while (more);
@@ -96,7 +96,7 @@ static void write_flip(const program *p, const qrl_primitive *piece) {
     for (uint32_t left = piece->controls; left; left &= left - 1) {
         write_wire(p, left == piece->controls, (uint32_t)__builtin_ctz(left));
     }
-    write_wire(p, controls == 0, qrl_primitive_wire(piece));
+    write_wire(p, controls == 0, piece->wire);
     qrl_emit(&p->source, ";\n");
 }
 

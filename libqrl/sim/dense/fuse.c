@@ -161,7 +161,7 @@ static qrl_status add_couplings(fuser *f, const qrl_primitive *part) {
             turn_about(QRL_AXIS_Z, part->angle, __builtin_parity(subset) ? -factor : factor);
         QRL_TRY(wires & (wires - 1)
                     ? join_wires(f, (qrl_operation){QRL_STEP_PHASE, .controls = wires}, &turn)
-                    : turn_wire(f, qrl_primitive_wire(part), turn));
+                    : turn_wire(f, part->wire, turn));
         subset = (subset - part->controls) & part->controls;
     } while (subset);
     return QRL_OK;
@@ -172,8 +172,7 @@ static qrl_status add_rotation(fuser *f, const qrl_primitive *part) {
     if (axis == QRL_AXIS_Z || __builtin_popcount(qrl_primitive_targets(part)) > 1) {
         return add_couplings(f, part);
     }
-    return turn_target(f, part->controls, qrl_primitive_wire(part),
-                       turn_about(axis, part->angle, part->factor));
+    return turn_target(f, part->controls, part->wire, turn_about(axis, part->angle, part->factor));
 }
 
 /* Adds an operation that has no block. */
@@ -194,8 +193,7 @@ static qrl_status add_flip(fuser *f, const qrl_primitive *part) {
     if (!part->product.flips && __builtin_popcount(part->controls) == 1) {
         return add_fixed(f, QRL_STEP_SIGN, 0, part->controls | part->product.signs);
     }
-    return turn_target(f, part->controls, qrl_primitive_wire(part),
-                       pauli_turn(qrl_primitive_axis(part)));
+    return turn_target(f, part->controls, part->wire, pauli_turn(qrl_primitive_axis(part)));
 }
 
 /* It joins the turn before it if that has the same angle, and otherwise the first block. */

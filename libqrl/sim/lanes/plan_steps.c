@@ -198,7 +198,7 @@ static qrl_status close_chain(planner *p, uint32_t wire) {
 }
 
 static qrl_status take_rotation(planner *p, const qrl_primitive *link) {
-    const uint32_t wire = qrl_primitive_wire(link);
+    const uint32_t wire = link->wire;
     chain *waiting = &p->chains[wire];
     if (waiting->length == LONGEST_CHAIN) {
         QRL_TRY(close_chain(p, wire));
