@@ -55,10 +55,11 @@ static bool can_pair(const qrl_circuit *circuit, const qrl_gate *gate, const qrl
         !qrl_angle_has_input(circuit, part->angle)) {
         return false;
     }
+    const ptrdiff_t angle = part->angle - qrl_gate_angle(circuit, gate, 0);
     size_t uses = 0;
     for (size_t i = 0; i < gate->type->parts; i++) {
-        const qrl_primitive other = qrl_lower(circuit, gate, i);
-        uses += other.angle == part->angle && other.kind != QRL_GLOBAL_PHASE;
+        const qrl_part *other = &gate->type->recipe[i];
+        uses += other->angle == angle && other->kind != QRL_GLOBAL_PHASE;
     }
     return uses == 1;
 }

@@ -20,8 +20,12 @@ enum {
  * product of its turns, in the order of the plan's list. */
 typedef struct {
     const qrl_argument *angle;
-    double shift, rate, axis[3];
-    qrl_spin fixed;
+    union {
+        struct {
+            double shift, rate, axis[3];
+        };
+        qrl_spin fixed;
+    };
     uint32_t block;
     bool has_input;
 } qrl_turn;

@@ -24,14 +24,23 @@ typedef struct {
 
 typedef bool (*admission)(scheduler *s, const qrl_operation *first, const qrl_operation *next);
 
-/* Moves to the front all that is admitted and commutes with what it overtakes, and counts it. */
-static size_t bring_forward(scheduler *s, qrl_operation *list, size_t count, admission admit) {
-    const uint32_t everything = qrl_bit(s->plan->circuit->options.qubits) - 1;
+static uint32_t wires_of(const qrl_operation *list, size_t count) {
+    uint32_t wires = 0;
+    for (size_t i = 0; i < count; i++) {
+        wires |= list[i].targets | list[i].controls;
+    }
+    return wires;
+}
+
+/* Moves to the front all that is admitted and commutes with what it overtakes, and counts it.
+ * Nothing can pass once all the `busy` wires, which include those of the list, are mixed. */
+static size_t bring_forward(scheduler *s, qrl_operation *list, size_t count, uint32_t busy,
+                            admission admit) {
     uint32_t mixed = 0;
     uint32_t touched = 0;
     size_t taken = 0;
     size_t left = 0;
-    for (size_t i = 0; i < count && mixed != everything; i++) {
+    for (size_t i = 0; i < count && mixed != busy; i++) {
         const qrl_operation next = list[i];
         if (!(next.targets & touched) && !(next.controls & mixed) && admit(s, list, &list[i])) {
             list[taken++] = next;
@@ -232,8 +241,9 @@ static qrl_status add_steps(scheduler *s, qrl_operation *list, size_t count) {
         list[i].controls = renumber(s->pass->wires, list[i].controls);
         list[i].rank = qrl_place_in_tile(s->plan, list[i].targets | list[i].controls);
     }
+    const uint32_t busy = wires_of(list, count);
     for (size_t done = 0; done < count;) {
-        const size_t merged = bring_forward(s, list + done, count - done, merges);
+        const size_t merged = bring_forward(s, list + done, count - done, busy, merges);
         QRL_TRY(add_merged(s, list + done, merged));
         done += merged;
     }
@@ -252,8 +262,8 @@ static qrl_status add_passes(scheduler *s) {
                            .first_step = plan->step_count,
                            .first_block = done == 0 ? 0 : s->next_block};
         qrl_operation *list = plan->operations + done;
-        const size_t count =
-            bring_forward(s, list, qrl_min(plan->operation_count - done, WINDOW), fits_tile);
+        const size_t ahead = qrl_min(plan->operation_count - done, WINDOW);
+        const size_t count = bring_forward(s, list, ahead, wires_of(list, ahead), fits_tile);
         number_wires(s);
         QRL_TRY(add_steps(s, list, count));
         pass->step_count = plan->step_count - pass->first_step;
