@@ -18,7 +18,8 @@ typedef enum {
     QRL_PHOTONIC,     /* a qrl_op of strength a */
 } qrl_primitive_kind;
 
-/* Strawberry Fields' gates of these names, with any second argument 0. */
+/* Strawberry Fields' gates of these names, with any second argument 0. In a recipe each takes one
+ * of the gate's angles, and only the rotation and the Kerr gate take a factor other than 1. */
 typedef enum {
     QRL_OP_DISPLACE,
     QRL_OP_SQUEEZE,
