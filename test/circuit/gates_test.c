@@ -197,6 +197,15 @@ Test(gates, every_photonic_row_is_in_the_recorded_circuits) {
     json_decref(document);
 }
 
+Test(gates, photonic_rows_and_no_others_have_photonic_primitives) {
+    for (const qrl_gate_type *type = qrl_gate_types; type < qrl_gate_types + qrl_gate_type_count;
+         type++) {
+        for (size_t i = 0; i < type->parts; i++) {
+            CHECK((type->recipe[i].kind == QRL_PHOTONIC) == type->photonic);
+        }
+    }
+}
+
 Test(gates, every_row_is_found_and_an_unknown_name_lists_them) {
     qrl_circuit *circuit = empty_circuit(1, 0, 0);
     char name[80] = {0};

@@ -50,19 +50,32 @@ static void add_step(builder *b, qrl_op op, const qrl_argument *strength, const 
     step->amplitudes = b->amplitudes;
 }
 
+static void add_operation(builder *b, const qrl_primitive *part) {
+    switch (part->op) {
+    case QRL_OP_ROTATE:
+    case QRL_OP_KERR:
+        add_phase(b, part->wires[0], part->angle, part->factor, part->op == QRL_OP_KERR);
+        break;
+    case QRL_OP_DISPLACE:
+    case QRL_OP_SQUEEZE:
+    case QRL_OP_BEAMSPLITTER:
+    case QRL_OP_CROSS_KERR:
+        add_step(b, part->op, part->angle, part->wires, part->wire_count);
+        break;
+    }
+}
+
 static void add_gate(builder *b, const qrl_gate *gate) {
     for (size_t i = 0; i < gate->type->parts; i++) {
         const qrl_primitive part = qrl_lower(b->plan->circuit, gate, i);
-        switch (part.op) {
-        case QRL_OP_ROTATE:
-        case QRL_OP_KERR:
-            add_phase(b, part.wires[0], part.angle, part.factor, part.op == QRL_OP_KERR);
+        switch (part.kind) {
+        case QRL_PHOTONIC:
+            add_operation(b, &part);
             break;
-        case QRL_OP_DISPLACE:
-        case QRL_OP_SQUEEZE:
-        case QRL_OP_BEAMSPLITTER:
-        case QRL_OP_CROSS_KERR:
-            add_step(b, part.op, part.angle, part.wires, part.wire_count);
+        case QRL_ROTATION: /* Only qubit gates have these. */
+        case QRL_FLIP:
+        case QRL_GLOBAL_PHASE:
+        case QRL_MATRIX:
             break;
         }
     }
