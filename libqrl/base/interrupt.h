@@ -15,6 +15,9 @@ qrl_status qrl_poll_interrupt(void);
 bool qrl_should_stop(void);
 qrl_status qrl_collect_stop(void);
 
+/* For a loop over items that may each take microseconds. A short list never asks. */
+static inline bool qrl_should_stop_at(size_t item) { return item >= 64 && qrl_should_stop(); }
+
 typedef struct {
     size_t first, end;
 } qrl_stretch;

@@ -135,6 +135,22 @@ Test(interrupt, each_product_of_a_long_observable) {
     check_stops(differentiate, wide, QRL_COUNT(products));
     qrl_circuit_free(wide);
     check_circuit(photonic(2, 3), "x0 n1", 200, 400);
+    check_circuit(deep_circuit(3, 4), "X0 Y1", 200, 200);
+}
+
+Test(interrupt, compiling_a_long_run_of_flips) {
+    qrl_circuit *circuit = deep_circuit(3, 1);
+    double results[RESULTS];
+    for (uint32_t i = 0; i < 200; i++) {
+        OK(qrl_circuit_add(circuit, "cx", (uint32_t[]){i % 2, 2}, 2, NULL, 0));
+    }
+    OK(qrl_circuit_observe(circuit, NULL, &(const char *){"Z1"}, 1));
+    stop_at(100);
+    FAILS(differentiate(circuit, 0.3, results), QRL_ERROR_INTERRUPTED, "interrupt");
+    stop_at(0);
+    OK(differentiate(circuit, 0.3, results));
+    NEAR(results[0], cos(0.35), 1e-12);
+    qrl_circuit_free(circuit);
 }
 
 Test(interrupt, each_large_block_of_a_beamsplitter) {

@@ -1,17 +1,15 @@
 /* Runs the real-time calls on a new thread that may make no system call, on a painted stack, with
- * BLAS's code not executable and the host counting allocations and locks. */
+ * the host counting allocations and locks. Any call to BLAS takes a lock. */
 #define _GNU_SOURCE
 #include "faults/specimens.h"
 #include "host.h"
 
-#include <link.h>
 #include <linux/seccomp.h>
 #include <math.h>
 #include <pthread.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/mman.h>
 #include <sys/prctl.h>
 #include <sys/syscall.h>
 #include <unistd.h>
@@ -177,22 +175,6 @@ static qrl_policy *specimen_copy(specimen kind, bool through_text) {
     return copy;
 }
 
-static int protect_blas(struct dl_phdr_info *object, size_t size, void *protection) {
-    (void)size;
-    const uintptr_t page = (uintptr_t)sysconf(_SC_PAGESIZE);
-    const bool is_blas = strstr(object->dlpi_name, "blas") || strstr(object->dlpi_name, "lapack");
-    for (int i = 0; is_blas && i < object->dlpi_phnum; i++) {
-        const ElfW(Phdr) *segment = &object->dlpi_phdr[i];
-        const uintptr_t start = object->dlpi_addr + segment->p_vaddr;
-        if (segment->p_type == PT_LOAD && segment->p_flags & PF_X) {
-            // NOLINTNEXTLINE(performance-no-int-to-ptr): the loader gives addresses as integers.
-            MUST_HOLD(mprotect((void *)(start - start % page), start % page + segment->p_memsz,
-                               *(int *)protection) == 0);
-        }
-    }
-    return 0;
-}
-
 /* Returns the most stack used on the instruction set in force. */
 static size_t check_policies(long paper_acts) {
     const struct {
@@ -209,12 +191,10 @@ static size_t check_policies(long paper_acts) {
         {specimen_copy(SPECIMEN_OUTCOME_MAP, true), 2000},
     };
     size_t most = 0;
-    dl_iterate_phdr(protect_blas, &(int){PROT_READ});
     for (size_t i = 0; i < sizeof cases / sizeof *cases; i++) {
         const size_t used = check_policy(cases[i].policy, cases[i].acts);
         most = used > most ? used : most;
     }
-    dl_iterate_phdr(protect_blas, &(int){PROT_READ | PROT_EXEC});
     return most;
 }
 
@@ -255,12 +235,8 @@ static void check_who_lacks_the_promise(void) {
 
 static bool can_force_isa(const char *name) {
     setenv("QRL_ISA", name, 1);
-    qrl_circuit *circuit = NULL;
-    qrl_policy *policy = NULL;
-    MUST(specimen_circuit(SPECIMEN_LANES, &circuit));
-    const bool available = specimen_policy(SPECIMEN_LANES, circuit, &policy) == QRL_OK;
-    qrl_policy_free(policy);
-    qrl_circuit_free(circuit);
+    const bool available = qrl_instruction_set(&(const char *){NULL}) == QRL_OK;
+    MUST_HOLD(available || !strstr(qrl_last_error(), "disagree"));
     return available;
 }
 

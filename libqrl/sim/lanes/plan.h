@@ -3,6 +3,7 @@
 #ifndef QRL_SIM_LANES_PLAN_H
 #define QRL_SIM_LANES_PLAN_H
 
+#include "base/interrupt.h"
 #include "circuit/lower.h"
 #include "sim/engine.h"
 
@@ -120,7 +121,7 @@ static inline void qrl_tabulate_flips(const qrl_lanes_plan *plan, const qrl_step
     for (size_t i = 0; i < length; i++) {
         table[i] = (uint32_t)i;
     }
-    for (size_t f = 0; f < step->end - step->first; f++) {
+    for (size_t f = 0; f < step->end - step->first && !qrl_should_stop_at(f); f++) {
         const qrl_flip flip = plan->flips[inverse ? step->first + f : step->end - 1 - f];
         for (size_t i = 0; i < length; i++) {
             table[i] ^= (table[i] & flip.controls) == flip.controls ? flip.target : 0;

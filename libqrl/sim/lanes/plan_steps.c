@@ -120,6 +120,7 @@ static qrl_status close_run(planner *p) {
         QRL_ALLOC(step->table, 2 * plan->table_length);
         qrl_tabulate_flips(plan, step, false, step->table);
         qrl_tabulate_flips(plan, step, true, step->table + plan->table_length);
+        QRL_TRY(qrl_collect_stop());
     }
     return QRL_OK;
 }

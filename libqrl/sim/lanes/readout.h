@@ -58,6 +58,9 @@ QRL_INLINE qrl_vector expect_observable(const workspace *w, size_t output, bool 
     const qrl_pauli *paulis = w->plan->paulis + observable->first_summand;
     qrl_vector sum = {0};
     for (size_t i = 0; i < observable->summand_count; i++) {
+        if (qrl_should_stop_at(observable->first_summand + i)) {
+            break;
+        }
         sum += expect_pauli(w, &paulis[i], spread);
     }
     return sum;
@@ -113,6 +116,9 @@ QRL_INLINE void weigh_observable(const workspace *w, size_t output, bool diagona
     qrl_vector *weights = w->diagonal;
     complex_vector *cotangent = w->cotangent;
     for (size_t s = 0; s < observable->summand_count; s++) {
+        if (qrl_should_stop_at(observable->first_summand + s)) {
+            break;
+        }
         const qrl_pauli *source = &w->plan->paulis[observable->first_summand + s];
         if ((source->flips == 0) != diagonal) {
             continue;

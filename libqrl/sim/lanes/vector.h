@@ -2,7 +2,7 @@
 #ifndef QRL_SIM_LANES_VECTOR_H
 #define QRL_SIM_LANES_VECTOR_H
 
-#include "sim/simd.h"
+#include "base/simd.h"
 
 #include <stdbool.h>
 #include <stddef.h>

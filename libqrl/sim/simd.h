@@ -1,2 +1,0 @@
-/* The engines' kernels use the vector types of base/. */
-#include "base/simd.h"
