@@ -26,9 +26,8 @@ BLAS_LIBS ?= $(shell $(PKG_CONFIG) --libs lapacke openblas)
 endif
 
 # These expand only in recipes, so that `make setup demo` finds what setup has just installed.
-MODULES := jansson
-MODULE_CFLAGS = $(patsubst -I%,-isystem %,$(BLAS_CFLAGS) $(shell $(PKG_CONFIG) --cflags $(MODULES)))
-MODULE_LIBS = $(BLAS_LIBS) $(shell $(PKG_CONFIG) --libs $(MODULES)) -lm -pthread
+MODULE_CFLAGS = $(patsubst -I%,-isystem %,$(BLAS_CFLAGS))
+MODULE_LIBS = $(BLAS_LIBS) -lm -pthread
 
 # Fast math would break the sines and the checks for NaN, and linking with it would make the whole
 # host flush subnormal numbers to zero. IEEE comes last and undoes all of it but these two flags.
@@ -72,9 +71,6 @@ setup: ## Install the system packages that are missing
 dependencies: | $(AFTER_SETUP)
 	@need() { echo "libqrl needs $$1: install the package $$2, or run 'make setup'" >&2; exit 1; }; \
 	command -v $(firstword $(CC)) >/dev/null || need "a C compiler" gcc; \
-	command -v $(PKG_CONFIG) >/dev/null || need pkg-config pkg-config; \
-	for module in $(MODULES); do \
-		$(PKG_CONFIG) --exists $$module || need $$module lib$$module-dev; done; \
 	[ -n "$(strip $(BLAS_LIBS))" ] || need "OpenBLAS and LAPACKE" "that has each"; \
 	for archive in $(filter /%.a,$(BLAS_LIBS)); do [ -e $$archive ] || case $$archive in \
 		*lapacke.a) need $$archive liblapacke-dev;; *) need $$archive libopenblas-serial-dev;; esac; done
@@ -128,7 +124,7 @@ install: all ## Install under PREFIX (default /usr/local), staged in DESTDIR
 	ln -sf $(notdir $(SHARED)) "$(DESTDIR)$(LIBDIR)/$(SONAME)"
 	ln -sf $(SONAME) "$(DESTDIR)$(LIBDIR)/libqrl.so"
 	sed -e 's|@LIBDIR@|$(abspath $(LIBDIR))|' -e 's|@INCLUDEDIR@|$(abspath $(INCLUDEDIR))|' \
-		-e 's|@VERSION@|$(VERSION)|' -e 's|@MODULES@|$(MODULES)|' -e 's|@BLAS_LIBS@|$(BLAS_LIBS)|' \
+		-e 's|@VERSION@|$(VERSION)|' -e 's|@BLAS_LIBS@|$(BLAS_LIBS)|' \
 		qrl.pc.in >"$(DESTDIR)$(LIBDIR)/pkgconfig/qrl.pc"
 
 uninstall: ## Remove what install put there

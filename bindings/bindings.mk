@@ -18,11 +18,19 @@ $(VENV_READY): bindings/python/requirements-dev.txt | $(AFTER_SETUP)
 
 # ---- Generated files ----
 
-bindings: ## Regenerate the ctypes layer, the ccall layer and the reference from qrl.h
-	$(PYTHON) bindings/generator/generate.py --clang $(CLANG)
+DUMP_SCHEMA := $(BUILD)/bindings/dump_schema
+GENERATE = $(PYTHON) bindings/generator/generate.py --clang $(CLANG) $(if $(filter check-%,$@),--check)
 
+$(DUMP_SCHEMA): $(BUILD)/obj/bindings/generator/dump_schema.o $(STATIC)
+	$(QUIET) $(LINK) $^ $(MODULE_LIBS) -o $@
+-include $(BUILD)/obj/bindings/generator/dump_schema.d
+
+bindings: ## Regenerate the bindings' lowest layer and the reference from qrl.h and the schema
 check-bindings: ## Fail if those generated files are stale
-	$(PYTHON) bindings/generator/generate.py --clang $(CLANG) --check
+bindings check-bindings:
+	$(GENERATE)
+	@$(MAKE) --no-print-directory $(DUMP_SCHEMA)
+	$(GENERATE) --schema $(DUMP_SCHEMA)
 
 # ---- Tests ----
 

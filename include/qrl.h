@@ -9,15 +9,18 @@
  * Indices start at 0. A call copies what it keeps, so its arguments may be freed when it returns.
  *
  * Structs. Options and results begin with their size and only ever grow at the end. Fill options
- * with their initialiser, then change fields; pass sizeof for `size`. NULL options mean the
- * defaults where a call says so. The library never touches memory past `size`, and refuses a longer
- * struct than it knows unless the tail is zero.
+ * with their initialiser, then change fields; pass sizeof for `size`. The reference gives each
+ * option's range and default. Pointers start as NULL, and NULL options mean the defaults where a
+ * call says so. The library never touches memory past `size`, and refuses a longer struct than it
+ * knows unless the tail is zero.
  *
  * Ownership. Each handle that a call gives out is freed by its _free function, in any order; those
- * accept NULL. Text that a call gives out through `char **` is freed by qrl_text_free().
+ * accept NULL, and a callback may call them. Text that a call gives out through `char **` is freed
+ * by qrl_text_free().
  *
  * Threads. A handle serves one thread at a time, and distinct handles are independent, except that
- * a trainer, its policy and its environments count as one. Results never depend on `threads`.
+ * a trainer, its policy and its environments count as one. A callback that runs or changes a handle
+ * that its caller is using gets QRL_ERROR_BUSY. Results never depend on `threads`.
  */
 #ifndef QRL_H
 #define QRL_H
@@ -38,11 +41,11 @@ extern "C" {
 /* ---- Basics ---- */
 
 /** The version of this header. qrl_version() gives that of the library. */
-enum qrl_version_number { QRL_VERSION_MAJOR = 1, QRL_VERSION_MINOR = 0, QRL_VERSION_PATCH = 0 };
+enum qrl_version_number { QRL_VERSION_MAJOR = 1, QRL_VERSION_MINOR = 1, QRL_VERSION_PATCH = 0 };
 
 /** Sizes past which input is refused with QRL_ERROR_LIMIT. */
 enum qrl_limit {
-    /** Qubits in a circuit. The available memory may allow fewer. */
+    /** Qubits in a circuit. The available memory may allow fewer to run. */
     QRL_MAX_QUBITS = 30,
     /** Photonic modes in a circuit. cutoff^modes is at most 2^30, memory permitting. */
     QRL_MAX_MODES = 30,
@@ -58,7 +61,7 @@ enum qrl_limit {
     QRL_MAX_INPUTS = 65536,
     /** Observables of a circuit, and start values of an environment. */
     QRL_MAX_OUTPUTS = 1024,
-    /** Actions of a policy or an environment. */
+    /** Discrete actions, or numbers in an action. */
     QRL_MAX_ACTIONS = 1024,
     /** Actions of a policy from qrl_policy_create_photonic(), which takes a mode for each. */
     QRL_MAX_PHOTONIC_ACTIONS = 8,
@@ -66,10 +69,17 @@ enum qrl_limit {
     QRL_MAX_MATRIX_WIRES = 6,
     /** Any `threads` option. */
     QRL_MAX_THREADS = 256,
-    /** Bytes in a circuit, model or checkpoint document (64 MiB). */
-    QRL_MAX_FILE_BYTES = 67108864,
+    /** Bytes in a circuit, model or checkpoint document (1 GiB). One that still begins as the
+     * library wrote it is limited by memory alone, unless it comes from a pipe. */
+    QRL_MAX_FILE_BYTES = 1073741824,
     /** Depth of nesting in such a document. */
-    QRL_MAX_FILE_NESTING = 16
+    QRL_MAX_FILE_NESTING = 16,
+    /** Steps in an episode of an environment that has no `max_steps`. */
+    QRL_MAX_OPEN_STEPS = 100000,
+    /** Hidden layers of a classical policy. */
+    QRL_MAX_HIDDEN_LAYERS = 8,
+    /** Units in a hidden layer. */
+    QRL_MAX_HIDDEN_UNITS = 1024
 };
 
 /** One of qrl_status_code. */
@@ -98,12 +108,14 @@ enum qrl_status_code {
     /** A photonic state lost more than `max_leak` of its norm past the cutoff. */
     QRL_ERROR_LEAK = 9,
     /** The interrupt hook asked to stop. */
-    QRL_ERROR_INTERRUPTED = 10
+    QRL_ERROR_INTERRUPTED = 10,
+    /** A call that is still running uses the handle. */
+    QRL_ERROR_BUSY = 11
 };
 
 /** A function from (parameters, inputs) to the expectations of its observables. */
 typedef struct qrl_circuit qrl_circuit;
-/** A circuit, its parameters, an observation scale, and a head that gives action probabilities. */
+/** An input stage, a circuit or a neural network, and a head that picks actions. */
 typedef struct qrl_policy qrl_policy;
 /** Batched reset and step functions, with observation noise and start ranges. */
 typedef struct qrl_env qrl_env;
@@ -114,7 +126,8 @@ typedef struct qrl_trainer qrl_trainer;
 QRL_API const char *qrl_version(void);
 
 /** Names the instruction set whose kernels run: "avx512", "avx2" or "baseline". The environment
- * variable QRL_ISA forces one. The name is static text. */
+ * variable QRL_ISA forces one. A set's first use checks its kernels against the baseline's, in a
+ * few milliseconds; one that disagrees never runs. The name is static text. */
 QRL_API qrl_status qrl_instruction_set(const char **name);
 
 /** The message of this thread's last failed call. It is valid until the next one fails. */
@@ -129,9 +142,8 @@ QRL_API void qrl_text_free(char *text);
 /** Returns non-zero to stop the running call. */
 typedef int32_t (*qrl_interrupt_fn)(void *user);
 
-/** Sets the calling thread's interrupt hook; NULL removes it. Evaluation, training and other long
- * runs that make no real-time promise call the hook on this thread about every 50 ms, and fail with
- * QRL_ERROR_INTERRUPTED when it asks to stop. */
+/** Sets the calling thread's interrupt hook; NULL removes it. Long calls ask the hook on this
+ * thread about every 50 ms, and fail with QRL_ERROR_INTERRUPTED when it says to stop. */
 QRL_API void qrl_set_interrupt(qrl_interrupt_fn hook, void *user);
 
 /* ---- Circuits ---- */
@@ -161,21 +173,21 @@ enum qrl_precision {
 typedef struct qrl_circuit_options {
     /** Set by the initialiser. */
     uint32_t size;
-    /** Qubits, 1 to QRL_MAX_QUBITS. Default 0. */
+    /** Qubits; 0 in a photonic circuit. */
     uint32_t qubits;
-    /** Photonic modes, 1 to QRL_MAX_MODES. Default 0. */
+    /** Photonic modes; 0 in a qubit circuit. */
     uint32_t modes;
-    /** A mode keeps 0 to cutoff - 1 photons; 2 to QRL_MAX_CUTOFF. Default 6. */
+    /** A mode keeps 0 to cutoff - 1 photons. Modes need at least 2. */
     uint32_t cutoff;
-    /** Trainable parameters, 0 to QRL_MAX_PARAMS. Default 0. */
+    /** Trainable parameters. */
     uint32_t params;
-    /** Inputs of a sample, 0 to QRL_MAX_INPUTS. Default 0. */
+    /** Inputs of a sample. */
     uint32_t inputs;
-    /** A qrl_engine. Default QRL_ENGINE_AUTO. */
+    /** The simulator. */
     int32_t engine;
-    /** A qrl_precision. Default QRL_PRECISION_FLOAT64. */
+    /** Its arithmetic. */
     int32_t precision;
-    /** The share of the squared norm that may be lost past the cutoff, 0 to 1. Default 0.05. */
+    /** The share of the squared norm that may be lost past the cutoff. */
     double max_leak;
 } qrl_circuit_options;
 
@@ -220,9 +232,9 @@ typedef struct qrl_circuit_info {
     uint32_t outputs;
     /** Gates. */
     uint32_t gates;
-    /** The qrl_engine that runs the circuit as it stands; never QRL_ENGINE_AUTO. */
+    /** The simulator that runs the circuit as it stands; never QRL_ENGINE_AUTO. */
     int32_t engine;
-    /** A qrl_precision. */
+    /** Its arithmetic. */
     int32_t precision;
     /** Complex amplitudes in the state. */
     uint64_t amplitudes;
@@ -264,31 +276,33 @@ QRL_API qrl_status qrl_circuit_get_info(const qrl_circuit *circuit, qrl_circuit_
 QRL_API qrl_status qrl_circuit_set_threads(qrl_circuit *circuit, uint32_t threads);
 
 /** Appends a gate by name. Controls come first in `wires`.
- *
- * Qubit gates without an angle: h x y z s sdg t tdg sx cx cy cz swap ccx. With one angle a: rx ry
- * rz rxx ryy rzz, which are exp(-i a P / 2); p, which is diag(1, exp(i a)); and crx cry crz cp.
- *
- * Photonic gates, in Strawberry Fields' conventions: displace(r, phi), squeeze(r, phi),
- * rotate(phi), kerr(kappa), beamsplitter(theta, phi) and cross_kerr(kappa). */
+ * The reference lists the gates. Those on qubits follow Qiskit, and the photonic ones Strawberry
+ * Fields. */
 QRL_API qrl_status qrl_circuit_add(qrl_circuit *circuit, const char *gate, const uint32_t *wires,
                                    size_t wires_length, const qrl_angle *angles,
                                    size_t angles_length);
 
+/** Appends exp(-i angle P / 2) for a product P of Pauli operators, such as "X0 Y2 Z3". */
+QRL_API qrl_status qrl_circuit_add_pauli_rotation(qrl_circuit *circuit, const char *product,
+                                                  const qrl_angle *angle);
+
 /** Appends a fixed unitary on k qubits. `matrix` holds 4^k complex numbers, row by row, and
- * wires[j] is bit j of its indices. It must be unitary to 1e-10. */
+ * wires[j] is bit j of its indices. It must be unitary to 1e-5; past 1e-10 the nearest unitary
+ * replaces it. */
 QRL_API qrl_status qrl_circuit_add_unitary(qrl_circuit *circuit, const uint32_t *wires,
                                            size_t wires_length, const double *matrix,
                                            size_t matrix_length);
 
 /** Appends exp(-i angle H). H is laid out as for qrl_circuit_add_unitary(), and must be Hermitian
- * to 1e-10 of its largest entry. */
+ * to 1e-5 of its largest entry; past 1e-10 the nearest Hermitian matrix replaces it. */
 QRL_API qrl_status qrl_circuit_add_evolution(qrl_circuit *circuit, const uint32_t *wires,
                                              size_t wires_length, const double *matrix,
                                              size_t matrix_length, const qrl_angle *angle);
 
 /** Appends one output: the sum of coefficients[i] * products[i], where both arrays have `length`
- * elements and NULL coefficients mean 1. A product names operators on distinct wires: X, Y and Z on
- * qubits, as in "X0 Z1", and n, x and p on modes, as in "n0" (hbar is 2). "I" is the identity. */
+ * elements and NULL coefficients mean 1. A product names operators on wires: X, Y and Z on
+ * qubits, as in "X0 Z1", n, x and p on modes, as in "n0" (hbar is 2), and the identity I, which
+ * needs no wire. Those on one qubit multiply out, and a mode repeats only in powers of n. */
 QRL_API qrl_status qrl_circuit_observe(qrl_circuit *circuit, const double *coefficients,
                                        const char *const *products, size_t length);
 
@@ -346,8 +360,31 @@ enum qrl_failure {
     /** Those that reach the time limit without terminating, as on Acrobot. */
     QRL_FAILURE_TIME_LIMIT = 1,
     /** None, as on a bandit. */
-    QRL_FAILURE_NEVER = 2
+    QRL_FAILURE_NEVER = 2,
+    /** Those whose last reward is not above 0, as on FrozenLake. */
+    QRL_FAILURE_UNREWARDED = 3,
+    /** Nobody has said. There is no attraction rate, and `max_failures` is refused. */
+    QRL_FAILURE_UNKNOWN = 4
 };
+
+/** The numbers that make up an observation or an action. Each is real, or discrete: a whole number
+ * from its `low` to its `high`. An action's numbers are all discrete, with at least two values in
+ * all, or all real, with finite bounds. The bounds of a real observation are not used. */
+typedef struct qrl_space {
+    /** Set by the initialiser. */
+    uint32_t size;
+    /** Numbers, and elements in each array below. */
+    uint32_t length;
+    /** The least value of each. NULL means minus infinity. */
+    const double *low;
+    /** The greatest value of each. NULL means infinity. */
+    const double *high;
+    /** 1 for each that is discrete. NULL means none. */
+    const uint8_t *discrete;
+    /** Text in which a binding notes how its own values map to the numbers, or NULL. Policies and
+     * their files keep it, and the library does not read it. */
+    const char *layout;
+} qrl_space;
 
 /** The arrays that a reset or step callback works on. Each has `count` rows, one an episode. They
  * belong to the library and last for the call. */
@@ -363,7 +400,7 @@ typedef struct qrl_env_batch {
     const uint64_t *seeds;
     /** Read by reset: `start_size` values an episode, drawn uniformly from the start ranges. */
     const double *starts;
-    /** Read by step: each episode's action. */
+    /** Read by step: each episode's action, where that is one discrete number. */
     const int32_t *actions;
     /** Written by reset and updated by step: `state_size` values an episode. */
     double *states;
@@ -372,13 +409,16 @@ typedef struct qrl_env_batch {
     double *observations;
     /** Written by step. */
     double *rewards;
-    /** May be written by step: the best action's expected reward less this one's. Preset to 0. */
+    /** May be written by step: the best action's expected reward less this one's. Preset to -0.0,
+     * which stands for "not reported". */
     double *regrets;
     /** Set to 1 by step in a terminal state. Preset to 0. */
     uint8_t *terminated;
     /** Set to 1 by step to cut an episode short; the library does so at `max_steps`. Preset to 0.
      */
     uint8_t *truncated;
+    /** Read by step: each episode's action in any action space, always within its bounds. */
+    const double *action_values;
 } qrl_env_batch;
 
 /** Resets or steps a batch. A non-zero return fails the running call with QRL_ERROR_CALLBACK. */
@@ -391,43 +431,52 @@ typedef void (*qrl_destroy_fn)(void *user);
 typedef struct qrl_env_options {
     /** Set by the initialiser. */
     uint32_t size;
-    /** Numbers in an observation, 1 to QRL_MAX_INPUTS. Required. */
+    /** Real numbers in an observation. Give this or `observation_space`. */
     uint32_t observation_size;
-    /** Actions, 2 to QRL_MAX_ACTIONS. Required. */
+    /** Discrete actions, numbered from 0; at least 2. Give this or `action_space`. */
     uint32_t actions;
-    /** Numbers that the library keeps for each episode, 0 to QRL_MAX_INPUTS. Default 0. */
+    /** Numbers that the library keeps for each episode. */
     uint32_t state_size;
-    /** Named start values, 0 to QRL_MAX_OUTPUTS. Default 0. */
+    /** Named start values. */
     uint32_t start_size;
-    /** The time limit in steps; 0 if the callbacks end every episode. Default 0. */
+    /** The time limit in steps; 0 if the callbacks end every episode within QRL_MAX_OPEN_STEPS. */
     uint32_t max_steps;
-    /** Episodes that may run at once, at least 1. Default 1, as for a real plant. */
+    /** Episodes that may run at once; 1 for a real plant. */
     uint32_t max_batch;
-    /** 1 if threads may call reset and step at the same time, on distinct slots. Default 0. */
+    /** Whether threads may call reset and step at the same time, on distinct slots. */
     int32_t thread_safe;
-    /** A qrl_failure. Default QRL_FAILURE_EARLY_END. */
+    /** Which episodes count as failures. */
     int32_t failure;
-    /** 1 if each episode is one step on a one-hot context, with a reward in [-1, 1]. Default 0. */
+    /** Whether each episode is one step on a one-hot context, with a reward in [-1, 1]. */
     int32_t bandit;
-    /** The mean return that counts as solved. Default infinity: nothing does. */
+    /** The mean return that counts as solved; infinity if none does. */
     double target_return;
-    /** UTF-8 text that checkpoints use to recognise the environment. Default "custom". */
+    /** UTF-8 text that checkpoints use to recognise the environment. It starts as "custom". */
     const char *name;
-    /** `observation_size` positive typical magnitudes. Default NULL: all 1. */
+    /** A positive typical magnitude for each number of an observation: the unit of its noise, and
+     * the scale of a ready policy. NULL means 1 for the noise, and that policies learn theirs. */
     const double *scale;
-    /** `start_size` distinct names. Default NULL. */
+    /** `start_size` distinct names. */
     const char *const *start_names;
-    /** `start_size` (low, high) pairs. Default NULL. */
+    /** `start_size` (low, high) pairs. */
     const double *start_ranges;
     /** Starts episodes. Required. */
     qrl_env_fn reset;
     /** Advances episodes by one step. Required. */
     qrl_env_fn step;
     /** Called once, when the last handle or trainer lets go of the environment, and not if creation
-     * fails. Default NULL. */
+     * fails. */
     qrl_destroy_fn destroy;
-    /** Passed to the callbacks. Default NULL. */
+    /** Passed to the callbacks. */
     void *user;
+    /** Observations that have discrete numbers or a layout. */
+    const qrl_space *observation_space;
+    /** Actions that are real, have several numbers or do not start at 0. */
+    const qrl_space *action_space;
+    /** Whether `scale` is only a guess, which policies replace by what they learn. */
+    int32_t guessed_scale;
+    /** Must be 0. */
+    int32_t reserved;
 } qrl_env_options;
 
 /** What an environment is. Its pointers last as long as the handle. */
@@ -436,7 +485,7 @@ typedef struct qrl_env_info {
     uint32_t size;
     /** Numbers in an observation. */
     uint32_t observation_size;
-    /** Actions. */
+    /** Discrete actions, summed over the numbers of an action; 0 for real actions. */
     uint32_t actions;
     /** Named start values. */
     uint32_t start_size;
@@ -444,9 +493,9 @@ typedef struct qrl_env_info {
     uint32_t max_steps;
     /** Episodes that may run at once. */
     uint32_t max_batch;
-    /** A qrl_failure. */
+    /** Which episodes count as failures. */
     int32_t failure;
-    /** 1 for a bandit. */
+    /** Whether it is a bandit. */
     int32_t bandit;
     /** The mean return that counts as solved, or infinity. */
     double target_return;
@@ -460,6 +509,10 @@ typedef struct qrl_env_info {
     const char *const *start_names;
     /** `start_size` (low, high) pairs. */
     const double *start_ranges;
+    /** The observations, with every array filled in. */
+    const qrl_space *observation_space;
+    /** The actions, likewise. */
+    const qrl_space *action_space;
 } qrl_env_info;
 
 /** Makes a built-in environment with Gymnasium's dynamics. "CartPole-v0" and "CartPole-v1" have the
@@ -475,6 +528,9 @@ QRL_API qrl_status qrl_env_create_bandit(uint32_t contexts, uint32_t arms, const
 /** Fills `options` with the defaults. */
 QRL_API qrl_status qrl_env_options_init(qrl_env_options *options, size_t size);
 
+/** Empties `space`. */
+QRL_API qrl_status qrl_space_init(qrl_space *space, size_t size);
+
 /** Makes an environment from callbacks. */
 QRL_API qrl_status qrl_env_create_custom(const qrl_env_options *options, qrl_env **env);
 
@@ -484,8 +540,8 @@ QRL_API void qrl_env_free(qrl_env *env);
 /** Describes an environment. */
 QRL_API qrl_status qrl_env_get_info(const qrl_env *env, qrl_env_info *info, size_t size);
 
-/** Adds Gaussian noise to every observation, leaving the true state alone. `noise` is the standard
- * deviation in units of the environment's scale, at least 0. The default is 0. */
+/** Adds Gaussian noise to every real number observed, leaving the true state alone. `noise` is the
+ * standard deviation in units of the environment's scale, at least 0. The default is 0. */
 QRL_API qrl_status qrl_env_set_noise(qrl_env *env, double noise);
 
 /** Sets the range from which one start value is drawn, in the environment's own units. */
@@ -503,12 +559,19 @@ QRL_API qrl_status qrl_env_step(qrl_env *env, size_t batch, const int32_t *actio
                                 double *observations, size_t observations_length, double *rewards,
                                 uint8_t *terminated, uint8_t *truncated);
 
+/** Like qrl_env_step(), for any action space: `actions` has a row an episode. */
+QRL_API qrl_status qrl_env_step_values(qrl_env *env, size_t batch, const double *actions,
+                                       size_t actions_length, double *observations,
+                                       size_t observations_length, double *rewards,
+                                       uint8_t *terminated, uint8_t *truncated);
+
 /* ---- Policies ---- */
 
-/** How a circuit's measurements become action probabilities. */
+/** How a model's outputs become actions. */
 enum qrl_head {
-    /** Proportional for a photonic circuit. For qubits, Born if there is an outcome map or the
-     * number of actions is a power of two that the register can express, and otherwise softmax. */
+    /** Gaussian for real actions. For one discrete number: proportional on a photonic circuit, and
+     * Born on qubits if there is an outcome map or the number of actions is a power of two that the
+     * register can express. Otherwise softmax. */
     QRL_HEAD_AUTO = 0,
     /** Each measurement outcome belongs to an action; the circuit's observables play no part.
      * Without an outcome map there are 2^k actions, whose bits from the highest are the top k - 1
@@ -525,7 +588,7 @@ enum qrl_head {
 
 /** Which Lipschitz bound to give. */
 enum qrl_bound {
-    /** The tightest that the library can prove, for the Born and softmax heads on qubits. */
+    /** The tightest that the library can prove. */
     QRL_BOUND_TIGHT = 0,
     /** Equation 9 of Meyer et al., for the Born head. */
     QRL_BOUND_PAPER = 1
@@ -535,70 +598,105 @@ enum qrl_bound {
 typedef struct qrl_policy_options {
     /** Set by the initialiser. */
     uint32_t size;
-    /** Actions, 2 to QRL_MAX_ACTIONS. Default 2. */
+    /** Discrete actions, numbered from 0, unless there is an `action_space`. */
     uint32_t actions;
-    /** A qrl_head. Default QRL_HEAD_AUTO. */
+    /** The head. */
     int32_t head;
     /** Must be 0. */
     int32_t reserved;
-    /** Seeds the start values and the stream of sampled actions. Default 0. */
+    /** Seeds the start values and the stream of sampled actions. */
     uint64_t seed;
-    /** One positive number an input; the circuit sees observation / scale. Default NULL: all 1. */
+    /** One positive divisor for each number of an observation: the circuit sees (observation -
+     * centre) / scale. With neither scale nor centre they start at 1 and 0, and training learns
+     * them. */
     const double *scale;
     /** The length of `scale`. */
     uint64_t scale_length;
-    /** The parameters. Default NULL: one that multiplies an input starts at 1, or at N(0, 1/m) in
-     * an angle that sums m inputs, and the others at N(0, 0.1^2). In photonic gates those others
-     * are uniform on [0, 2 pi) for angles and N(0, 0.05^2) for strengths. */
+    /** The parameters. With NULL, one that multiplies an input starts at 1, or at N(0, 1/m) in an
+     * angle that sums m inputs, and the others at N(0, 0.1^2). In photonic gates those others are
+     * uniform on [0, 2 pi) for angles and N(0, 0.05^2) for strengths. */
     const double *params;
     /** The length of `params`. */
     uint64_t params_length;
-    /** For the Born head, the action of each of the 2^qubits outcomes. Default NULL: parity. */
+    /** For the Born head, the action of each of the 2^qubits outcomes, counted from the first
+     * action. NULL means parity. */
     const int32_t *outcome_map;
     /** The length of `outcome_map`. */
     uint64_t outcome_map_length;
+    /** What to subtract from each number of an observation. */
+    const double *centre;
+    /** The length of `centre`. */
+    uint64_t centre_length;
+    /** The observations, unless they are one real number an input. A discrete number takes an input
+     * for each of its values, which is 1 for the value observed and otherwise 0. */
+    const qrl_space *observation_space;
+    /** The actions, in place of `actions`. */
+    const qrl_space *action_space;
 } qrl_policy_options;
 
 /** How to make a ready policy for an environment. */
 typedef struct qrl_ansatz_options {
     /** Set by the initialiser. */
     uint32_t size;
-    /** Layers, as many as QRL_MAX_GATES and QRL_MAX_PARAMS allow. Default 0: one on modes, and
-     * three on qubits, or fewer past 333 inputs. */
+    /** Layers. 0 means one on modes, and three on qubits, or fewer for very many inputs. */
     uint32_t layers;
-    /** Qubits or modes, up to their limit. Default 0: one an input up to 6 qubits or 5 modes, else
-     * 4, and enough for the actions. */
+    /** Qubits or modes. 0 leaves that to the ansatz. */
     uint32_t wires;
-    /** Photon numbers kept in a mode, 2 to QRL_MAX_CUTOFF. Default 6. */
+    /** Photon numbers kept in a mode. */
     uint32_t cutoff;
-    /** A qrl_head. Default QRL_HEAD_AUTO. */
+    /** The head. */
     int32_t head;
-    /** A qrl_precision. Default QRL_PRECISION_FLOAT64. */
+    /** The simulator's arithmetic. */
     int32_t precision;
-    /** Seeds the start values and the stream of sampled actions. Default 0. */
+    /** Seeds the start values and the stream of sampled actions. */
     uint64_t seed;
-    /** The share of the squared norm that may be lost past the cutoff, 0 to 1. Default 0.05. */
+    /** The share of the squared norm that may be lost past the cutoff. */
     double max_leak;
 } qrl_ansatz_options;
 
-/** What a policy is. Its pointer lasts as long as the handle. */
+/** What computes a policy's outputs. */
+enum qrl_model_kind {
+    /** A qubit or photonic circuit. */
+    QRL_MODEL_CIRCUIT = 0,
+    /** A linear map or a small neural network. */
+    QRL_MODEL_NETWORK = 1
+};
+
+/** What a policy is. Its pointers last as long as the handle, and follow its training. */
 typedef struct qrl_policy_info {
     /** Set by the library. */
     uint32_t size;
     /** Numbers in an observation. */
     uint32_t observation_size;
-    /** Actions. */
+    /** Discrete actions, summed over the numbers of an action; 0 for real actions. */
     uint32_t actions;
-    /** Parameters: the circuit's, then the head's. */
+    /** Parameters: the model's, then the head's. */
     uint32_t params;
-    /** A qrl_head; never QRL_HEAD_AUTO. */
+    /** The head; never QRL_HEAD_AUTO. */
     int32_t head;
-    /** 1 if qrl_policy_act(), qrl_policy_probabilities(), qrl_policy_certified_radius() and
-     * qrl_policy_set_params() make no allocation, lock, system call or BLAS call, even when they
-     * fail. That holds on the lanes engine with one thread. */
+    /** Whether qrl_policy_act(), qrl_policy_act_values(), qrl_policy_probabilities(),
+     * qrl_policy_scores(), qrl_policy_certified_radius(), qrl_policy_set_params() and
+     * qrl_policy_update_from() make no allocation, lock, system call or BLAS call, even when they
+     * fail. That holds with one thread, on the lanes engine and for classical policies. */
     int32_t realtime;
     /** `observation_size` divisors of the observation. */
     const double *scale;
+    /** `observation_size` numbers that are subtracted from it first. */
+    const double *centre;
+    /** The observations, with every array filled in. */
+    const qrl_space *observation_space;
+    /** The actions, likewise. */
+    const qrl_space *action_space;
+    /** The model's inputs are cut off at plus and minus this, which may be infinity. */
+    double input_limit;
+    /** The model's inputs. */
+    uint32_t inputs;
+    /** Numbers that qrl_policy_scores() gives for an observation. */
+    uint32_t scores;
+    /** The kind of model. */
+    int32_t model;
+    /** Whether training may still change the centre and the scale. */
+    int32_t learns_scale;
 } qrl_policy_info;
 
 /** Fills `options` with the defaults. */
@@ -611,14 +709,14 @@ QRL_API qrl_status qrl_policy_create(const qrl_circuit *circuit, const qrl_polic
 /** Fills `options` with the defaults. */
 QRL_API qrl_status qrl_ansatz_options_init(qrl_ansatz_options *options, size_t size);
 
-/** Makes the RegQPG ansatz with the scale of `env` and a head that suits it. `options` may be NULL.
- */
+/** Makes a qubit policy for the spaces of `env`, with its scale if it has one. `options` may be
+ * NULL. */
 QRL_API qrl_status qrl_policy_create_for_env(const qrl_env *env, const qrl_ansatz_options *options,
                                              qrl_policy **policy);
 
-/** Makes standard photonic layers with a mode for each action, of which there may be
- * QRL_MAX_PHOTONIC_ACTIONS. Except on a bandit, the scale is that of `env` times the root of the
- * number of inputs, so that the state fits the cutoff. `options` may be NULL. */
+/** Makes standard photonic layers with a mode for each discrete action, of which there may be
+ * QRL_MAX_PHOTONIC_ACTIONS. Except on a bandit, the inputs are shrunk and cut off so that the state
+ * fits the cutoff whatever is observed. `options` may be NULL. */
 QRL_API qrl_status qrl_policy_create_photonic(const qrl_env *env, const qrl_ansatz_options *options,
                                               qrl_policy **policy);
 
@@ -633,7 +731,7 @@ QRL_API void qrl_policy_free(qrl_policy *policy);
 QRL_API qrl_status qrl_policy_get_info(const qrl_policy *policy, qrl_policy_info *info,
                                        size_t size);
 
-/** Gives out a copy of the policy's circuit. */
+/** Gives out a copy of the policy's circuit. A classical policy has none. */
 QRL_API qrl_status qrl_policy_get_circuit(const qrl_policy *policy, qrl_circuit **circuit);
 
 /** Writes the parameters. */
@@ -644,20 +742,43 @@ QRL_API qrl_status qrl_policy_get_params(const qrl_policy *policy, double *param
 QRL_API qrl_status qrl_policy_set_params(qrl_policy *policy, const double *params,
                                          size_t params_length);
 
+/** Takes over all that `source` has learnt: its parameters, centre and scale. The two must have one
+ * shape, as a policy and its clone do. */
+QRL_API qrl_status qrl_policy_update_from(qrl_policy *policy, const qrl_policy *source);
+
 /** Restarts the stream from which qrl_policy_act() samples. */
 QRL_API qrl_status qrl_policy_set_seed(qrl_policy *policy, uint64_t seed);
+
+/** Tells where that stream stands, which a model file does not keep. */
+QRL_API qrl_status qrl_policy_get_stream(const qrl_policy *policy, uint64_t *position);
+
+/** Moves that stream to a position from qrl_policy_get_stream(). */
+QRL_API qrl_status qrl_policy_set_stream(qrl_policy *policy, uint64_t position);
 
 /** Lets large batches and registers use up to `threads` threads, as qrl_circuit_set_threads() does.
  */
 QRL_API qrl_status qrl_policy_set_threads(qrl_policy *policy, uint32_t threads);
 
-/** Picks an action for an observation in the environment's own units: the most probable one if
- * `greedy` is 1 (the lowest at a tie), and a sampled one if it is 0. On failure, as for a NaN or
- * infinite observation, `action` becomes -1. */
+/** Picks a discrete action for an observation in the environment's own units: the most probable one
+ * if `greedy` is 1 (the lowest at a tie), and a sampled one if it is 0. On failure, as for a NaN or
+ * infinite observation, `action` becomes -1, or one less than the first action if that is below 0.
+ */
 QRL_API qrl_status qrl_policy_act(qrl_policy *policy, const double *observation,
                                   size_t observation_length, int32_t greedy, int32_t *action);
 
-/** Writes the action probabilities for each of `batch` observations. */
+/** Like qrl_policy_act(), for any action space. On failure, `action` becomes NaN. */
+QRL_API qrl_status qrl_policy_act_values(qrl_policy *policy, const double *observation,
+                                         size_t observation_length, int32_t greedy, double *action,
+                                         size_t action_length);
+
+/** Writes the numbers from which the head draws actions, for each of `batch` observations:
+ * probabilities, logits, photon numbers, values, or means followed by log-deviations. */
+QRL_API qrl_status qrl_policy_scores(qrl_policy *policy, size_t batch, const double *observations,
+                                     size_t observations_length, double *scores,
+                                     size_t scores_length);
+
+/** Writes the probabilities of the discrete actions for each of `batch` observations. Where an
+ * action has several numbers, those of each number's values follow one another. */
 QRL_API qrl_status qrl_policy_probabilities(qrl_policy *policy, size_t batch,
                                             const double *observations, size_t observations_length,
                                             double *probabilities, size_t probabilities_length);
@@ -671,13 +792,14 @@ QRL_API qrl_status qrl_policy_gradient(qrl_policy *policy, size_t batch, const d
                                        size_t d_params_length, double *d_observations,
                                        size_t d_observations_length);
 
-/** Bounds the Euclidean change of the probability vector for a unit change of the scaled
- * observation. `kind` is a qrl_bound. */
+/** Bounds the Euclidean change of the probabilities, or of the greedy real action, for a unit
+ * change of the model's inputs. `kind` is a qrl_bound. */
 QRL_API qrl_status qrl_policy_lipschitz(const qrl_policy *policy, int32_t kind, double *bound);
 
-/** Writes one radius an input, in the environment's own units: no joint change strictly inside them
- * alters the greedy action. They are rounded down, 0 at a tie, and infinite for an input that the
- * circuit does not use. This certifies one decision, not the closed loop. */
+/** Writes one radius for each number of an observation, in the environment's own units: no joint
+ * change strictly inside them alters the greedy discrete action. They are rounded down, 0 at a tie,
+ * 1 for a discrete number, and infinite for one that the model does not use. This certifies one
+ * decision, not the closed loop. */
 QRL_API qrl_status qrl_policy_certified_radius(qrl_policy *policy, const double *observation,
                                                size_t observation_length, double *radii,
                                                size_t radii_length);
@@ -697,9 +819,9 @@ QRL_API qrl_status qrl_policy_from_json(const char *text, size_t text_length, qr
 /** Writes a qubit policy as OpenQASM 3, with raw observations as the inputs s0, s1, ... */
 QRL_API qrl_status qrl_policy_to_qasm(const qrl_policy *policy, char **text);
 
-/** Writes a qubit policy as one C99 file that needs only math.h and defines NAME_act() and
- * NAME_probabilities(). `name` is a C identifier, and `precision` a qrl_precision that picks double
- * or float. */
+/** Writes a qubit or classical policy as one C99 file that needs only math.h. It defines
+ * NAME_act_values(), with NAME_probabilities() for discrete actions and NAME_act() for one discrete
+ * number. `name` is a C identifier, and `precision` a qrl_precision that picks double or float. */
 QRL_API qrl_status qrl_policy_to_c(const qrl_policy *policy, const char *name, int32_t precision,
                                    char **text);
 
@@ -709,13 +831,13 @@ QRL_API qrl_status qrl_policy_to_c(const qrl_policy *policy, const char *name, i
 typedef struct qrl_evaluate_options {
     /** Set by the initialiser. */
     uint32_t size;
-    /** Episodes, at least 1. Default 100. */
+    /** Episodes. */
     uint32_t episodes;
-    /** 1 for the most probable actions, 0 for sampled ones. Default 1. */
+    /** Whether to take the most probable actions, and not sampled ones. */
     int32_t greedy;
-    /** Threads, the caller's included; 1 to QRL_MAX_THREADS. Default 1. */
+    /** Threads, the caller's included. */
     uint32_t threads;
-    /** Seeds starts, noise and sampled actions. Default 0. */
+    /** Seeds starts, noise and sampled actions. */
     uint64_t seed;
 } qrl_evaluate_options;
 
@@ -727,9 +849,10 @@ typedef struct qrl_evaluation {
     uint32_t failures;
     /** The mean undiscounted return. */
     double mean_return;
-    /** The share of episodes that did not fail; on CartPole, that lasted every step. */
+    /** The share of episodes that did not fail; on CartPole, that lasted every step. NaN under
+     * QRL_FAILURE_UNKNOWN. */
     double attraction_rate;
-    /** The mean regret of an episode; 0 unless the environment reports it, as bandits do. */
+    /** The mean regret of an episode; NaN unless the environment reports it, as bandits do. */
     double mean_regret;
 } qrl_evaluation;
 
@@ -745,7 +868,7 @@ QRL_API qrl_status qrl_evaluate(qrl_policy *policy, qrl_env *env,
 
 /* ---- Training ---- */
 
-/** A named set of trainer options. */
+/** A learner, and the defaults that go with it. */
 enum qrl_algorithm {
     /** QRL_ALGORITHM_BANDIT on a bandit, and QRL_ALGORITHM_NATURAL elsewhere. */
     QRL_ALGORITHM_AUTO = 0,
@@ -764,7 +887,9 @@ enum qrl_loss {
     /** The same with standardised advantages from a linear critic; up to 1,024 inputs. */
     QRL_LOSS_ADVANTAGE = 1,
     /** For bandits: cross-entropy with the cube of each arm's win rate so far in the context. */
-    QRL_LOSS_REPLAY = 2
+    QRL_LOSS_REPLAY = 2,
+    /** The one that belongs to `algorithm`. */
+    QRL_LOSS_OWN = 3
 };
 
 /** How a gradient becomes a step. */
@@ -785,72 +910,93 @@ enum qrl_exploration {
     QRL_EXPLORATION_EPSILON_GREEDY = 1
 };
 
-/** How to train. Where three defaults are given, they are for natural / regqpg / bandit. */
+/** A value of `validate_every` that leaves the schedule to the library. */
+enum qrl_schedule {
+    /** As often as is useful, on at most a fifth of all the steps of the training environment. */
+    QRL_VALIDATE_AUTO = 2147483647
+};
+
+/** How to train. Many defaults depend on the algorithm. Training ends at the first budget that is
+ * spent: `max_episodes`, `max_failures`, `total_steps` or `max_seconds`. With neither episodes,
+ * steps nor seconds given, the algorithm's own number of steps applies. */
 typedef struct qrl_trainer_options {
     /** Set by the initialiser. */
     uint32_t size;
-    /** The qrl_algorithm that the defaults came from. Set by the initialiser. */
+    /** The algorithm that the defaults came from. Set by the initialiser. */
     int32_t algorithm;
-    /** A qrl_loss. Default advantage / paper / replay. */
+    /** The loss. One that belongs to another algorithm brings that algorithm's update. */
     int32_t loss;
-    /** A qrl_optimizer. Default natural / AMSGrad / Adam. */
+    /** The policy's optimiser. */
     int32_t optimizer;
-    /** A qrl_exploration. Default sample / sample / epsilon-greedy. */
+    /** How training episodes pick their actions. */
     int32_t exploration;
-    /** Episodes in an update, up to 1,000,000. 0 means three, or more where episodes are so short
-     * that three would give too few steps. Default 0 / 10 / 1. */
+    /** Episodes in an update; 0 leaves that to `batch_steps`. */
     uint32_t batch_episodes;
-    /** Updates between validations; 0 for none. Default 1 / 10 / 0; the first two are 20 on an
-     * environment without a target, and 0 with no environment. */
+    /** Updates between validations, 0 for none, or QRL_VALIDATE_AUTO. */
     uint32_t validate_every;
-    /** Episodes in a validation, 1 to 1,000,000. Default 100. */
+    /** Episodes in a validation. The automatic schedule stops sooner where the answer is plain, and
+     * takes up to ten times as many to decide a close one. */
     uint32_t validation_episodes;
-    /** 1 to validate with the most probable actions, 0 with sampled ones. Default 1 / 0 / 1. */
+    /** Whether to validate with the most probable actions, and not sampled ones. */
     int32_t validate_greedy;
-    /** 1 to end with the best validated parameters, 0 with the last. Default 1 / 0 / 0. */
+    /** Whether to end with the best validated policy, and not the last. */
     int32_t keep_best;
-    /** Threads, the caller's included; 1 to QRL_MAX_THREADS. Default 1. */
+    /** Threads, the caller's included. */
     uint32_t threads;
     /** Must be 0. */
     int32_t reserved;
-    /** Seeds every episode of training and validation. Default 0. */
+    /** Seeds every episode, and all that the learner draws. */
     uint64_t seed;
-    /** Training ends after this many training episodes, at least 1. Default 2,000 / 1,010 / 1,000.
-     */
+    /** The budget in training episodes; 0 for none. */
     uint64_t max_episodes;
-    /** Training ends at this many failed training episodes; 0 for no limit. It needs an
-     * environment. Default 0. */
+    /** The budget in failed training episodes; 0 for none. It needs an environment that says what a
+     * failure is. */
     uint64_t max_failures;
     /** The mean validation return that counts as solved; infinity for none. Without validation,
-     * nothing is solved. Default: the environment's. */
+     * nothing is solved. It starts as the environment's. */
     double target_return;
-    /** The size of a step, above 0: the KL divergence allowed by the natural optimiser, and Adam's
-     * rate otherwise. Default 0.02 / 0.05 / 0.02; the first is 0.005 for a photonic policy. */
+    /** The size of a step: the KL divergence allowed by the natural optimiser, and Adam's rate
+     * otherwise. */
     double learning_rate;
-    /** The discount, 0 to 1. Default 0.99. */
+    /** The discount. */
     double gamma;
-    /** The lambda of the advantage loss's estimates, 0 to 1. Default 0.8. */
+    /** The lambda of generalised advantage estimates. */
     double gae_lambda;
-    /** The weight of the Lipschitz penalty, at least 0. It must be 0 for a photonic policy, and is
-     * by default; otherwise the default is 0.01 / 0.1 / 0, and the first is 0 under the softmax
-     * head. */
+    /** The weight of the Lipschitz penalty. It is 0 for a policy that has no such penalty: a
+     * photonic or a linear one. */
     double lipschitz;
-    /** The share of uniform actions in epsilon-greedy exploration, 0 to 1. Default 0.1. */
+    /** The share of uniform actions in epsilon-greedy exploration. */
     double epsilon;
-    /** Standard errors that the replay loss adds to each win rate, at least 0. Default 1. */
+    /** Standard errors that the replay loss adds to each win rate. */
     double optimism;
-    /** The weight of a photonic state's lost norm in the loss, at least 0. Default 25. */
+    /** The weight of a photonic state's lost norm in the loss. */
     double leak_penalty;
-    /** One factor on `lipschitz` for each input, each at least 0. Default NULL: all 1. */
+    /** A factor on `lipschitz`, at least 0, for each number of an observation. NULL means 1. */
     const double *lipschitz_weights;
     /** The length of `lipschitz_weights`. */
     uint64_t lipschitz_weights_length;
-    /** Start ranges to pass in turn. Default NULL; see qrl_trainer_options_set_curriculum(). */
+    /** Start ranges to pass in turn; see qrl_trainer_options_set_curriculum(). */
     const double *curriculum;
     /** The length of `curriculum`. */
     uint64_t curriculum_length;
-    /** The environment to validate on. Default NULL: the training environment. */
+    /** The environment to validate on, in place of the training environment. */
     qrl_env *validation_env;
+    /** The budget in steps of the training environment, validation on it included; 0 for none. */
+    uint64_t total_steps;
+    /** The budget in seconds spent inside the trainer's calls; 0 for none. A run with one does not
+     * repeat exactly. */
+    double max_seconds;
+    /** Standard errors by which a validation must beat `target_return`. */
+    double solved_margin;
+    /** An update takes as many whole episodes as are expected to give this many steps. */
+    uint32_t batch_steps;
+    /** Whether to learn the centre and the scale of a policy that was given none. It is off in a
+     * struct that ends before this field. */
+    int32_t learn_scale;
+    /** Whether the learning rates fall as the budget is spent. */
+    int32_t anneal;
+    /** Steps in each of a learner's gradients, where it takes several in an update. */
+    uint32_t minibatch;
 } qrl_trainer_options;
 
 /** Episodes that the caller recorded, one after another. */
@@ -867,7 +1013,7 @@ typedef struct qrl_episodes {
     const double *observations;
     /** The length of `observations`. */
     uint64_t observations_length;
-    /** `steps` actions. */
+    /** `steps` actions, where each is one discrete number. Otherwise NULL. */
     const int32_t *actions;
     /** `steps` rewards. */
     const double *rewards;
@@ -875,20 +1021,39 @@ typedef struct qrl_episodes {
     const uint8_t *terminated;
     /** `count` flags: the episode was cut short, as by a time limit. NULL: none was. */
     const uint8_t *truncated;
-    /** For each episode, the observation after its last step. The advantage loss needs them when an
-     * episode was truncated; otherwise they may be NULL. */
+    /** For each episode, the observation after its last step. A learner with a critic needs them
+     * when an episode was truncated; otherwise they may be NULL. */
     const double *final_observations;
     /** The length of `final_observations`. */
     uint64_t final_observations_length;
+    /** For each step, the action in any action space, in place of `actions`. */
+    const double *action_values;
+    /** The length of `action_values`. */
+    uint64_t action_values_length;
 } qrl_episodes;
+
+/** How training has gone. */
+enum qrl_outcome {
+    /** It is not finished. */
+    QRL_OUTCOME_RUNNING = 0,
+    /** Validation met the target. */
+    QRL_OUTCOME_SOLVED = 1,
+    /** The returns rose, and there was no target to check. */
+    QRL_OUTCOME_IMPROVED = 2,
+    /** The returns rose, but validation did not show the target to be met. */
+    QRL_OUTCOME_UNSOLVED = 3,
+    /** The last training episodes were not clearly better than the first. */
+    QRL_OUTCOME_NO_BETTER = 4
+};
 
 /** Where training stands. */
 typedef struct qrl_progress {
     /** Set by the library. */
     uint32_t size;
-    /** 1 once validation has met the target, on the last range of a curriculum if there is one. */
+    /** Whether the last validation met the target, on the last range of a curriculum if there is
+     * one. Changing the environment's noise or start ranges, or the policy, withdraws it. */
     int32_t solved;
-    /** 1 once solved, or once `max_episodes` or `max_failures` is reached. */
+    /** Whether it is solved, or a budget is spent. */
     int32_t finished;
     /** Curriculum ranges passed. */
     uint32_t stages_passed;
@@ -908,11 +1073,19 @@ typedef struct qrl_progress {
     double mean_return;
     /** The mean return of the last validation; NaN before the first. */
     double validation_return;
-    /** The best validation return on the current start ranges, which is that of the policy that
+    /** The validation return of the best policy on the present noise and start ranges, which
      * `keep_best` ends with; minus infinity before the first. */
     double best_return;
-    /** The regret summed over all training episodes. */
+    /** The regret summed over all training episodes; NaN unless the environment reports it. */
     double regret;
+    /** Steps in the validation episodes. */
+    uint64_t validation_steps;
+    /** The share of the budget that is spent, from 0 to 1. */
+    double spent;
+    /** How training has gone. */
+    int32_t outcome;
+    /** Always 0. */
+    int32_t reserved;
 } qrl_progress;
 
 /** A column of the history, which has one row an update. */
@@ -926,7 +1099,11 @@ enum qrl_series {
     /** Failed training episodes so far. */
     QRL_SERIES_FAILURES = 3,
     /** Regret so far. */
-    QRL_SERIES_REGRET = 4
+    QRL_SERIES_REGRET = 4,
+    /** Training steps so far. */
+    QRL_SERIES_STEPS = 5,
+    /** Validation steps so far. */
+    QRL_SERIES_VALIDATION_STEPS = 6
 };
 
 /** The moment at which a curriculum range was passed. */
@@ -942,15 +1119,16 @@ typedef struct qrl_stage {
 } qrl_stage;
 
 /** Fills `options` with the defaults of a qrl_algorithm for this policy and environment. `env` may
- * be NULL, as for qrl_trainer_create(). */
+ * be NULL; a host that has only a validation environment passes that, for its target. */
 QRL_API qrl_status qrl_trainer_options_init(const qrl_policy *policy, const qrl_env *env,
                                             int32_t algorithm, qrl_trainer_options *options,
                                             size_t size);
 
-/** Points `options` at a curriculum and gives them its schedule, which the caller may then change:
- * validation before every update, 10,000 episodes and 1,000 failures. Each of up to 1,024 ranges is
- * a (low, high) pair for every start value of the environment, as in qrl_env_info. `curriculum`
- * must last until qrl_trainer_create(). */
+/** Points `options` at a curriculum. Unless they have a budget of steps or seconds, it also gives
+ * them the paper's schedule, which the caller may then change: validation before every update,
+ * 10,000 episodes and 1,000 failures. Each of up to 1,024 ranges is a (low, high) pair for every
+ * start value of the environment, as in qrl_env_info. `curriculum` must last until
+ * qrl_trainer_create(). */
 QRL_API qrl_status qrl_trainer_options_set_curriculum(qrl_trainer_options *options,
                                                       const double *curriculum,
                                                       size_t curriculum_length);
@@ -968,8 +1146,8 @@ QRL_API void qrl_trainer_free(qrl_trainer *trainer);
  * `progress` may be NULL. */
 QRL_API qrl_status qrl_trainer_step(qrl_trainer *trainer, qrl_progress *progress, size_t size);
 
-/** Steps until training is finished. On failure, the updates made so far stay. `progress` may be
- * NULL. */
+/** Steps until training is finished, and then gives the policy the best parameters if `keep_best`
+ * says so. On failure, the updates made so far stay. `progress` may be NULL. */
 QRL_API qrl_status qrl_trainer_train(qrl_trainer *trainer, qrl_progress *progress, size_t size);
 
 /** Empties `episodes`. */
@@ -983,6 +1161,10 @@ QRL_API qrl_status qrl_trainer_update(qrl_trainer *trainer, const qrl_episodes *
 /** Replaces `max_episodes` and `max_failures`, so that a run that used them up can go on. */
 QRL_API qrl_status qrl_trainer_set_budget(qrl_trainer *trainer, uint64_t max_episodes,
                                           uint64_t max_failures);
+
+/** Replaces `total_steps` and `max_seconds` in the same way. */
+QRL_API qrl_status qrl_trainer_set_step_budget(qrl_trainer *trainer, uint64_t total_steps,
+                                               double max_seconds);
 
 /** Writes the options in force. Their pointers last as long as the trainer. */
 QRL_API qrl_status qrl_trainer_get_options(const qrl_trainer *trainer, qrl_trainer_options *options,
@@ -1004,8 +1186,16 @@ QRL_API qrl_status qrl_trainer_get_stage(const qrl_trainer *trainer, uint32_t in
 /** Gives out another handle to the policy in training, not a copy. */
 QRL_API qrl_status qrl_trainer_get_policy(qrl_trainer *trainer, qrl_policy **policy);
 
-/** Saves a checkpoint atomically: the policy, options, optimiser, random streams, history and
- * curriculum stage. */
+/** Trains `policy` from now on, in place of one of the same shape, and gives it all that the other
+ * has learnt. A host can thus resume a checkpoint on a handle that it already shares. */
+QRL_API qrl_status qrl_trainer_set_policy(qrl_trainer *trainer, qrl_policy *policy);
+
+/** Gives out a copy of the best validated policy, or of the present one before any validation.
+ * Training is not affected. */
+QRL_API qrl_status qrl_trainer_get_best_policy(const qrl_trainer *trainer, qrl_policy **policy);
+
+/** Saves a checkpoint atomically: the policy, options, the learner's state, random streams, history
+ * and curriculum stage. */
 QRL_API qrl_status qrl_trainer_save(const qrl_trainer *trainer, const char *path);
 
 /** Resumes from a checkpoint. Each environment must match the one that was saved, in its noise and

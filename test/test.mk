@@ -3,13 +3,13 @@ SUITES := $(sort $(patsubst test/%/,%,$(dir $(wildcard test/*/*_test.c))))
 SUITE_PROGRAMS := $(SUITES:%=$(BUILD)/test/%)
 test_objects = $(patsubst %.c,$(BUILD)/obj/%.o,$(wildcard test/$(1)/*.c))
 TEST_OBJECTS := $(foreach suite,$(SUITES) support,$(call test_objects,$(suite)))
-TEST_CFLAGS = -Itest -Wno-pedantic -Wno-missing-prototypes $(shell $(PKG_CONFIG) --cflags criterion)
+TEST_CFLAGS = -Itest -Wno-pedantic -Wno-missing-prototypes $(shell $(PKG_CONFIG) --cflags criterion jansson)
 
 $(TEST_OBJECTS): QRL_CFLAGS += $(TEST_CFLAGS)
 $(foreach suite,$(SUITES),$(eval $(BUILD)/test/$(suite): $(call test_objects,$(suite))))
 $(SUITE_PROGRAMS): $(call test_objects,support) $(STATIC)
 	$(QUIET) $(LINK) $(SUITE_LDFLAGS) $(filter %.o,$^) $(STATIC) $(MODULE_LIBS) \
-		$(shell $(PKG_CONFIG) --libs criterion) -o $@
+		$(shell $(PKG_CONFIG) --libs criterion jansson) -o $@
 
 -include $(TEST_OBJECTS:.o=.d)
 

@@ -2,6 +2,7 @@
 
 from header import Alias, Callback, Declaration, Enum, Function, Handle, Header, Struct, split_type
 from layout import NOTICE, listing, wrap
+from schema import Row, Schema
 
 PREAMBLE = f"""# The C API through ccall, name for name.
 # {NOTICE}"""
@@ -18,15 +19,15 @@ TYPES = {
 }
 
 
-def emit(header: Header) -> str:
+def emit(header: Header, schema: Schema) -> str:
     blocks = [
-        f"{wrap(declaration.doc, '# ')}\n{_declaration(declaration)}"
+        f"{wrap(declaration.doc, '# ')}\n{_declaration(declaration, schema)}"
         for declaration in header.declarations
     ]
     return "\n\n".join([PREAMBLE, *blocks]) + "\n"
 
 
-def _declaration(declaration: Declaration) -> str:
+def _declaration(declaration: Declaration, schema: Schema) -> str:
     name = declaration.name
     match declaration:
         case Alias():
@@ -38,7 +39,7 @@ def _declaration(declaration: Declaration) -> str:
             choices = (f"{choice} = {value}" for choice, value in declaration.choices.items())
             return "\n".join([*constants, listing(f"const {name} = (; ", choices, ")")])
         case Struct():
-            return _struct(declaration)
+            return _struct(declaration, schema.rows(name))
         case Callback():
             return f"const {name} = Ptr{{Cvoid}}"
         case Function():
@@ -46,21 +47,20 @@ def _declaration(declaration: Declaration) -> str:
     raise ValueError(f"no Julia form for {name}")
 
 
-def _struct(struct: Struct) -> str:
-    """A struct with a size is filled field by field; the others are elements of arrays."""
+def _struct(struct: Struct, rows: dict[str, Row]) -> str:
     name = struct.name
     fields = [f"    {field.name}::{_type(field.type)}" for field in struct.fields]
-    if struct.fields[0].name != "size":
+    if not struct.is_sized:
         return "\n".join([f"struct {name}", *fields, "end"])
     lines = [f"mutable struct {name} <: Sized", *fields, f"    {name}() = new()", "end"]
-    meanings = [
-        f"{field.name} = {field.enum or 'Bool'}"
-        for field in struct.fields
-        if field.enum or field.is_flag
-    ]
+    meanings = [f"{key} = {meaning}" for key, row in rows.items() if (meaning := _meaning(row))]
     if meanings:
         lines.append(listing(f"meanings(::{name}) = (; ", meanings, ")"))
     return "\n".join(lines)
+
+
+def _meaning(row: Row) -> str:
+    return "Bool" if row.kind == "flag" else ":count_or_auto" if row.may_be_auto else row.enum
 
 
 def _function(function: Function) -> str:

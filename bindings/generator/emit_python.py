@@ -13,6 +13,7 @@ from header import (
     split_type,
 )
 from layout import NOTICE, listing, wrap
+from schema import Row, Schema
 
 PREAMBLE = '''"""The C API through ctypes, name for name.
 
@@ -29,15 +30,15 @@ VERSION = "{version}"'''
 NUMBERS = {"double", "size_t", "uint8_t", "int32_t", "uint32_t", "uint64_t"}
 
 
-def emit(header: Header) -> str:
+def emit(header: Header, schema: Schema) -> str:
     blocks = [
-        f"{wrap(declaration.doc, '# ')}\n{_declaration(declaration)}"
+        f"{wrap(declaration.doc, '# ')}\n{_declaration(declaration, schema)}"
         for declaration in header.declarations
     ]
     return "\n\n".join([PREAMBLE.format(notice=NOTICE, version=header.version), *blocks]) + "\n"
 
 
-def _declaration(declaration: Declaration) -> str:
+def _declaration(declaration: Declaration, schema: Schema) -> str:
     name = declaration.name
     match declaration:
         case Alias():
@@ -49,7 +50,7 @@ def _declaration(declaration: Declaration) -> str:
             choices = (f'"{choice}": {value}' for choice, value in declaration.choices.items())
             return "\n".join([*constants, listing(f"{name} = {{", choices, "}")])
         case Struct():
-            return _struct(declaration)
+            return _struct(declaration, schema.rows(name))
         case Callback():
             return listing(f"{name} = c.CFUNCTYPE(", _signature(declaration), ")")
         case Function():
@@ -57,13 +58,15 @@ def _declaration(declaration: Declaration) -> str:
     raise ValueError(f"no Python form for {name}")
 
 
-def _struct(struct: Struct) -> str:
+def _struct(struct: Struct, rows: dict[str, Row]) -> str:
     fields = (f'("{field.name}", {_type(field.type)})' for field in struct.fields)
     lines = [f"class {struct.name}(Struct):", listing("    _fields_ = (", fields, ")")]
-    if enums := [f'"{field.name}": {field.enum}' for field in struct.fields if field.enum]:
-        lines.append(listing("    _enums_ = {", enums, "}"))
-    if flags := [f'"{field.name}"' for field in struct.fields if field.is_flag]:
-        lines.append(listing("    _flags_ = {", flags, "}"))
+    meanings = {
+        "_enums_": [f'"{name}": {row.enum}' for name, row in rows.items() if row.enum],
+        "_flags_": [f'"{name}"' for name, row in rows.items() if row.kind == "flag"],
+        "_may_be_auto_": [f'"{name}"' for name, row in rows.items() if row.may_be_auto],
+    }
+    lines += [listing(f"    {key} = {{", items, "}") for key, items in meanings.items() if items]
     return "\n".join(lines)
 
 

@@ -20,17 +20,6 @@ class Variable:
     type: str
     doc: str = ""
 
-    @property
-    def enum(self) -> str | None:
-        """The enumeration behind an integer field, which its comment names first."""
-        named = re.match(r"(?:A|The) (qrl_\w+)", self.doc)
-        return named[1] if named and self.type == "int32_t" else None
-
-    @property
-    def is_flag(self) -> bool:
-        """Whether the field is 0 or 1, as a comment such as "1 if ..." says."""
-        return self.type == "int32_t" and self.doc.startswith("1 ")
-
 
 @dataclass
 class Constant:
@@ -66,10 +55,21 @@ class Enum(Declaration):
         start = len("_".join(os.path.commonprefix(words))) + 1  # noqa: RUF071 (lists, not paths)
         return {constant.name[start:].lower(): constant.value for constant in self.constants}
 
+    @property
+    def is_choice(self) -> bool:
+        """Whether it names alternatives, and not just numbers."""
+        values = [constant.value for constant in self.constants]
+        return values == list(range(len(values))) and self.name != "qrl_status_code"
+
 
 @dataclass
 class Struct(Declaration):
     fields: list[Variable]
+
+    @property
+    def is_sized(self) -> bool:
+        """Such a struct is filled field by field; the others are elements of arrays."""
+        return self.fields[0].name == "size"
 
 
 @dataclass
@@ -96,10 +96,16 @@ class Header:
         return [declaration for section in self.sections.values() for declaration in section]
 
     @property
+    def enums(self) -> dict[str, Enum]:
+        return {each.name: each for each in self.declarations if isinstance(each, Enum)}
+
+    @property
+    def structs(self) -> dict[str, Struct]:
+        return {each.name: each for each in self.declarations if isinstance(each, Struct)}
+
+    @property
     def version(self) -> str:
-        (numbers,) = (d for d in self.declarations if d.name == "qrl_version_number")
-        assert isinstance(numbers, Enum)
-        return ".".join(str(constant.value) for constant in numbers.constants)
+        return ".".join(str(each.value) for each in self.enums["qrl_version_number"].constants)
 
 
 def split_type(spelling: str) -> tuple[str, int]:

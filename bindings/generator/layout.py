@@ -4,7 +4,7 @@ import textwrap
 from collections.abc import Iterable
 
 WIDTH = 100
-NOTICE = "Generated from include/qrl.h by `make bindings`. Do not edit."
+NOTICE = "Generated from include/qrl.h and the schema by `make bindings`. Do not edit."
 
 
 def wrap(text: str, prefix: str = "") -> str:

@@ -1,6 +1,7 @@
 #include "base/file.h"
 
 #include "base/check.h"
+#include "base/interrupt.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -10,7 +11,10 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
+#include <sys/xattr.h>
 #include <unistd.h>
+
+enum { CHUNK_BYTES = 1 << 16, MOST_LINKS = 40, ACL_BYTES = 4096 };
 
 static qrl_status fail_with_errno(const char *verb, const char *path) {
     char reason[96] = "";
@@ -18,29 +22,31 @@ static qrl_status fail_with_errno(const char *verb, const char *path) {
     return QRL_FAIL(QRL_ERROR_IO, "cannot %s \"%.200s\": %s", verb, path, reason);
 }
 
-static qrl_status read_all(int file, const char *path, qrl_text *text) {
-    char chunk[1 << 14];
-    ssize_t length = 0;
-    while (text->status == QRL_OK && (length = read(file, chunk, sizeof chunk)) != 0) {
-        if (length < 0 && errno != EINTR) {
-            return fail_with_errno("read", path);
+static qrl_status read_all(int file, const char *path, qrl_chunk_check check, qrl_text *text) {
+    struct stat status;
+    const size_t size =
+        fstat(file, &status) == 0 && S_ISREG(status.st_mode) ? (size_t)status.st_size : 0;
+    while (qrl_text_reserve(text, CHUNK_BYTES)) {
+        QRL_TRY(qrl_poll_interrupt());
+        const size_t start = text->length;
+        const ssize_t length = read(file, text->data + start, CHUNK_BYTES);
+        if (length == 0 || (length < 0 && errno != EINTR)) {
+            return length == 0 ? QRL_OK : fail_with_errno("read", path);
         }
-        qrl_text_append(text, chunk, length < 0 ? 0 : (size_t)length);
-        if (text->length > QRL_MAX_FILE_BYTES) {
-            return QRL_FAIL(QRL_ERROR_LIMIT, "\"%.200s\" is larger than the limit of %d bytes",
-                            path, QRL_MAX_FILE_BYTES);
-        }
+        text->length += length < 0 ? 0 : (size_t)length;
+        QRL_TRY(check(text, start, qrl_max(size, text->length)));
+        qrl_text_reserve(text, qrl_max(size, text->length) - text->length + CHUNK_BYTES);
     }
     return text->status;
 }
 
-qrl_status qrl_read_file(const char *path, qrl_text *text) {
+qrl_status qrl_read_file(const char *path, qrl_chunk_check check, qrl_text *text) {
     QRL_REQUIRE(path);
     const int file = open(path, O_RDONLY | O_CLOEXEC);
     if (file < 0) {
         return fail_with_errno("read", path);
     }
-    const qrl_status status = read_all(file, path, text);
+    const qrl_status status = read_all(file, path, check, text);
     close(file);
     return status;
 }
@@ -65,7 +71,7 @@ static int folder_length(const char *path) {
 }
 
 /* Not mkstemp(), whose files ignore the user's umask. */
-static int create_beside(const char *target, char temporary[PATH_MAX]) {
+static int create_beside(const char *target, mode_t mode, char temporary[PATH_MAX]) {
     static atomic_uint serial;
     int file = -1;
     do {
@@ -74,7 +80,7 @@ static int create_beside(const char *target, char temporary[PATH_MAX]) {
             errno = ENAMETOOLONG;
             return -1;
         }
-        file = open(temporary, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
+        file = open(temporary, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, mode);
     } while (file < 0 && errno == EEXIST);
     return file;
 }
@@ -90,40 +96,85 @@ static void sync_folder(const char *target) {
     }
 }
 
-static bool write_and_rename(const char *target, const struct stat *old, const char *text) {
+/* Gives the new file the old one's owner, group, permissions and access list. Only root may give a
+ * file away, so another's file is replaced only if everyone can read it anyway. */
+static bool keep_access(int file, const char *target, const struct stat *old) {
+    static const char ACL[] = "system.posix_acl_access";
+    if (fchown(file, old->st_uid, old->st_gid) != 0) {
+        if (!(old->st_mode & S_IROTH)) {
+            return false;
+        }
+        (void)!fchown(file, (uid_t)-1, old->st_gid);
+    }
+    char list[ACL_BYTES];
+    const ssize_t length = getxattr(target, ACL, list, sizeof list);
+    (void)(length > 0 ? fsetxattr(file, ACL, list, (size_t)length, 0) : fremovexattr(file, ACL));
+    (void)fchmod(file, old->st_mode & 0777);
+    return true;
+}
+
+static qrl_status write_and_rename(const char *path, const char *target, const struct stat *old,
+                                   const char *text) {
     char temporary[PATH_MAX];
-    const int file = create_beside(target, temporary);
+    const int file = create_beside(target, old ? 0600 : 0666, temporary);
     if (file < 0) {
-        return false;
+        return fail_with_errno("write", path);
     }
-    if (old) {
-        (void)fchmod(file, old->st_mode & 0777);
+    qrl_status status = QRL_OK;
+    if (old && !keep_access(file, target, old)) {
+        status = fail_with_errno("keep the owner and group of", path);
+    } else if (!write_all(file, text) || rename(temporary, target) != 0) {
+        status = fail_with_errno("write", path);
     }
-    const bool done = write_all(file, text) && rename(temporary, target) == 0;
-    const int reason = errno;
     close(file);
-    if (done) {
+    if (status == QRL_OK) {
         sync_folder(target);
     } else {
         unlink(temporary);
     }
-    errno = reason;
-    return done;
+    return status;
+}
+
+/* Replaces the name of a link with that of its target. */
+static bool follow_link(char path[PATH_MAX]) {
+    char target[PATH_MAX];
+    const ssize_t length = readlink(path, target, sizeof target);
+    if (length <= 0) {
+        return false;
+    }
+    const size_t kept = target[0] == '/' ? 0 : (size_t)folder_length(path);
+    errno = ENAMETOOLONG;
+    return (size_t)snprintf(path + kept, PATH_MAX - kept, "%.*s", (int)length, target) <
+           PATH_MAX - kept;
+}
+
+/* A link in /proc, such as /dev/stdout leads to, stands for an open file and not for its name. */
+static bool is_descriptor(const struct stat *link) {
+    struct stat proc;
+    return lstat("/proc/self", &proc) == 0 && proc.st_dev == link->st_dev;
 }
 
 qrl_status qrl_replace_file(const char *path, const char *text) {
     QRL_REQUIRE(path);
-    struct stat old;
-    if (stat(path, &old) != 0) {
-        return write_and_rename(path, NULL, text) ? QRL_OK : fail_with_errno("write", path);
-    }
-    /* Renaming would replace a device, a read-only file or a link, so treat those as a write does.
-     */
-    if (!S_ISREG(old.st_mode)) {
-        return QRL_FAIL(QRL_ERROR_IO, "cannot write \"%.200s\": it is not a regular file", path);
-    }
     char target[PATH_MAX];
-    const bool done =
-        access(path, W_OK) == 0 && realpath(path, target) && write_and_rename(target, &old, text);
-    return done ? QRL_OK : fail_with_errno("write", path);
+    bool found = snprintf(target, sizeof target, "%s", path) < PATH_MAX;
+    errno = ENAMETOOLONG;
+    for (int links = 0; found; links++) {
+        struct stat old;
+        if (lstat(target, &old) != 0) {
+            return write_and_rename(path, target, NULL, text);
+        }
+        if (S_ISREG(old.st_mode)) {
+            /* Renaming alone would replace a read-only file. */
+            return access(target, W_OK) == 0 ? write_and_rename(path, target, &old, text)
+                                             : fail_with_errno("write", path);
+        }
+        if (!S_ISLNK(old.st_mode) || is_descriptor(&old)) {
+            return QRL_FAIL(QRL_ERROR_IO, "cannot write \"%.200s\": it is not a regular file",
+                            path);
+        }
+        errno = ELOOP;
+        found = links < MOST_LINKS && follow_link(target);
+    }
+    return fail_with_errno("write", path);
 }

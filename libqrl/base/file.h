@@ -4,8 +4,12 @@
 
 #include "base/text.h"
 
-/* Appends the file to `text`, and refuses one past QRL_MAX_FILE_BYTES. */
-qrl_status qrl_read_file(const char *path, qrl_text *text);
+/* Judges the bytes of `text` from `start` on, in a file that has at least `size`. */
+typedef qrl_status (*qrl_chunk_check)(const qrl_text *text, size_t start, size_t size);
+
+/* Reads the file into `text`, which is not terminated. Each chunk is checked before more memory is
+ * asked for, so that a huge file of the wrong kind costs little. */
+qrl_status qrl_read_file(const char *path, qrl_chunk_check check, qrl_text *text);
 
 /* Replaces the file in one step, so that a reader or a crash sees the old text or the new. */
 qrl_status qrl_replace_file(const char *path, const char *text);

@@ -15,6 +15,8 @@ typedef enum {
     QRL_STREAM_TRAINING = 3,
     QRL_STREAM_VALIDATION = 4,
     QRL_STREAM_EVALUATION = 5,
+    QRL_STREAM_LEARNER_START = 6,
+    QRL_STREAM_UPDATE = 7,
 } qrl_purpose;
 
 typedef struct {

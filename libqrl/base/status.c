@@ -30,6 +30,7 @@ const char *qrl_status_text(qrl_status status) {
         [QRL_ERROR_NUMERIC] = "numeric overflow",
         [QRL_ERROR_LEAK] = "norm lost past the cutoff",
         [QRL_ERROR_INTERRUPTED] = "interrupted",
+        [QRL_ERROR_BUSY] = "handle in use",
     };
     const int known = status >= 0 && (size_t)status < sizeof texts / sizeof *texts;
     return known ? texts[status] : "unknown status";

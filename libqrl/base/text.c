@@ -1,6 +1,7 @@
 #include "base/text.h"
 
 #include "base/check.h"
+#include "base/float_mode.h"
 #include "base/memory.h"
 
 #include <locale.h>
@@ -8,16 +9,28 @@
 #include <stdio.h>
 #include <string.h>
 
-/* Makes room for `length` more bytes and the terminator. */
-static bool make_room(qrl_text *text, size_t length) {
-    if (text->status == QRL_OK) {
-        text->status = qrl_reserve(&text->data, &text->capacity, text->length + length + 1, 1);
+/* Documents can be most of a program's memory, so this neither copies nor touches spare room. */
+static qrl_status grow(qrl_text *text, size_t needed) {
+    const size_t capacity = qrl_max(needed, text->capacity + text->capacity / 4 + 256);
+    QRL_TRY(qrl_check_memory("the text", capacity - text->capacity));
+    char *data = realloc(text->data, capacity);
+    if (!data) {
+        return QRL_FAIL(QRL_ERROR_MEMORY, "out of memory for %zu bytes of text", capacity);
+    }
+    text->data = data;
+    text->capacity = capacity;
+    return QRL_OK;
+}
+
+bool qrl_text_reserve(qrl_text *text, size_t length) {
+    if (text->status == QRL_OK && text->length + length >= text->capacity) {
+        text->status = grow(text, text->length + length + 1);
     }
     return text->status == QRL_OK;
 }
 
 void qrl_text_append(qrl_text *text, const char *bytes, size_t length) {
-    if (make_room(text, length)) {
+    if (qrl_text_reserve(text, length)) {
         memcpy(text->data + text->length, bytes, length);
         text->length += length;
         text->data[text->length] = '\0';
@@ -25,21 +38,24 @@ void qrl_text_append(qrl_text *text, const char *bytes, size_t length) {
 }
 
 void qrl_text_printf(qrl_text *text, const char *format, ...) {
-    va_list arguments;
-    va_start(arguments, format);
-    const int length = vsnprintf(NULL, 0, format, arguments);
-    va_end(arguments);
-    if (length < 0) {
-        text->status = QRL_FAIL(QRL_ERROR_MEMORY, "out of memory for formatting text");
-    } else if (make_room(text, (size_t)length)) {
+    /* Most pieces are short, and are then formatted only once. */
+    for (size_t room = 64; qrl_text_reserve(text, room);) {
+        va_list arguments;
         va_start(arguments, format);
-        (void)vsnprintf(text->data + text->length, (size_t)length + 1, format, arguments);
+        const int length = vsnprintf(text->data + text->length, room + 1, format, arguments);
         va_end(arguments);
-        text->length += (size_t)length;
+        if (length < 0) {
+            text->status = QRL_FAIL(QRL_ERROR_MEMORY, "out of memory for formatting text");
+        } else if ((size_t)length <= room) {
+            text->length += (size_t)length;
+            return;
+        }
+        room = (size_t)length;
     }
 }
 
 qrl_status qrl_in_c_locale(qrl_status (*action)(void *context), void *context) {
+    QRL_USE_DEFAULT_FLOAT_MODE();
     locale_t plain = newlocale(LC_ALL_MASK, "C", (locale_t)0);
     if (!plain) {
         return QRL_FAIL(QRL_ERROR_MEMORY, "out of memory for the C locale");

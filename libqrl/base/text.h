@@ -4,6 +4,8 @@
 
 #include "base/status.h"
 
+#include <stdbool.h>
+
 /* A growing string. Start from {0}; the first failure sticks, so writers need no checks. */
 typedef struct {
     char *data;
@@ -11,6 +13,8 @@ typedef struct {
     qrl_status status;
 } qrl_text;
 
+/* Makes room for `length` more bytes and a terminator, and returns whether all is well. */
+bool qrl_text_reserve(qrl_text *text, size_t length);
 void qrl_text_append(qrl_text *text, const char *bytes, size_t length);
 void qrl_text_printf(qrl_text *text, const char *format, ...) __attribute__((format(printf, 2, 3)));
 
@@ -18,7 +22,7 @@ void qrl_text_printf(qrl_text *text, const char *format, ...) __attribute__((for
 typedef qrl_status (*qrl_writer_fn)(const void *source, qrl_text *text);
 qrl_status qrl_text_build(qrl_writer_fn write, const void *source, char **text);
 
-/* Runs `action` with this thread in the "C" locale. */
+/* Runs `action` with this thread in the "C" locale, and rounding to nearest. */
 qrl_status qrl_in_c_locale(qrl_status (*action)(void *context), void *context);
 
 #endif

@@ -3,11 +3,10 @@
 
 #include "base/check.h"
 #include "base/memory.h"
-
-static const qrl_circuit_options defaults = {.cutoff = 6, .max_leak = 0.05};
+#include "base/schema.h"
 
 qrl_status qrl_circuit_options_init(qrl_circuit_options *options, size_t size) {
-    return qrl_struct_write("options", &defaults, sizeof defaults, options, size);
+    return qrl_options_init(&qrl_circuit_options_record, options, size);
 }
 
 static size_t count_amplitudes(const qrl_circuit_options *options) {
@@ -24,11 +23,9 @@ static qrl_status check_register(const qrl_circuit_options *options) {
                         "qubits is %u and modes is %u, but exactly one must be above 0",
                         options->qubits, options->modes);
     }
-    if (options->qubits > 0) {
-        return qrl_check_count("qubits", options->qubits, 1, QRL_MAX_QUBITS);
+    if (options->modes > 0) {
+        QRL_TRY(qrl_check_count("cutoff", options->cutoff, 2, QRL_MAX_CUTOFF));
     }
-    QRL_TRY(qrl_check_count("modes", options->modes, 1, QRL_MAX_MODES));
-    QRL_TRY(qrl_check_count("cutoff", options->cutoff, 2, QRL_MAX_CUTOFF));
     if (count_amplitudes(options) > (size_t)1 << QRL_MAX_QUBITS) {
         return QRL_FAIL(QRL_ERROR_LIMIT, "%u modes at cutoff %u have more than 2^%d amplitudes",
                         options->modes, options->cutoff, QRL_MAX_QUBITS);
@@ -37,16 +34,9 @@ static qrl_status check_register(const qrl_circuit_options *options) {
 }
 
 qrl_status qrl_circuit_read_options(const qrl_circuit_options *theirs, qrl_circuit_options *ours) {
-    *ours = defaults;
-    QRL_TRY(qrl_struct_read("options", theirs, ours, sizeof *ours));
-    ours->size = sizeof *ours;
+    QRL_TRY(qrl_options_read(&qrl_circuit_options_record, theirs, ours));
     ours->cutoff = ours->modes > 0 ? ours->cutoff : 0;
-    QRL_TRY(check_register(ours));
-    QRL_TRY(qrl_check_count("params", ours->params, 0, QRL_MAX_PARAMS));
-    QRL_TRY(qrl_check_count("inputs", ours->inputs, 0, QRL_MAX_INPUTS));
-    QRL_TRY(qrl_check_choice("engine", ours->engine, QRL_ENGINE_AUTO, QRL_ENGINE_FOCK));
-    QRL_TRY(qrl_check_choice("precision", ours->precision, 0, QRL_PRECISION_FLOAT32));
-    return qrl_check_real("max_leak", ours->max_leak, 0, 1);
+    return check_register(ours);
 }
 
 qrl_status qrl_circuit_create(const qrl_circuit_options *options, qrl_circuit **circuit) {
@@ -56,6 +46,7 @@ qrl_status qrl_circuit_create(const qrl_circuit_options *options, qrl_circuit **
     QRL_TRY(qrl_circuit_read_options(options, &checked));
     qrl_circuit *made = NULL;
     QRL_ALLOC(made, 1);
+    qrl_handle_init(&made->handle);
     made->options = checked;
     made->threads = 1;
     made->amplitudes = count_amplitudes(&checked);
@@ -94,6 +85,7 @@ qrl_status qrl_circuit_clone(const qrl_circuit *circuit, qrl_circuit **copy) {
     QRL_REQUIRE(copy);
     qrl_circuit *made = NULL;
     QRL_ALLOC(made, 1);
+    qrl_handle_init(&made->handle);
     made->options = circuit->options;
     made->threads = circuit->threads;
     made->amplitudes = circuit->amplitudes;
@@ -108,7 +100,7 @@ qrl_status qrl_circuit_clone(const qrl_circuit *circuit, qrl_circuit **copy) {
 }
 
 void qrl_circuit_free(qrl_circuit *circuit) {
-    if (!circuit) {
+    if (!circuit || !qrl_handle_release(&circuit->handle)) {
         return;
     }
     qrl_circuit_drop_compiled(circuit);

@@ -2,6 +2,8 @@
 #ifndef QRL_CIRCUIT_CIRCUIT_H
 #define QRL_CIRCUIT_CIRCUIT_H
 
+#include "base/check.h"
+#include "base/handle.h"
 #include "circuit/gates.h"
 #include "circuit/matrix.h"
 #include "circuit/product.h"
@@ -38,6 +40,7 @@ typedef struct {
 } qrl_observable;
 
 struct qrl_circuit {
+    qrl_handle handle;           /* busy while a public call runs it */
     qrl_circuit_options options; /* `cutoff` is 0 for qubits */
     uint32_t threads;
     size_t amplitudes;
@@ -66,6 +69,12 @@ struct qrl_circuit {
     void *compiled;
     void (*free_compiled)(void *compiled);
 };
+
+/* Fails unless the circuit is there, and may be run or changed. */
+static inline qrl_status qrl_circuit_check_free(const qrl_circuit *circuit) {
+    QRL_REQUIRE(circuit);
+    return qrl_check_idle(circuit->handle.busy, "circuit");
+}
 
 static inline bool qrl_circuit_is_photonic(const qrl_circuit *circuit) {
     return circuit->options.modes > 0;
@@ -107,10 +116,6 @@ static inline uint32_t qrl_circuit_group_of(const qrl_circuit *circuit, size_t o
     const uint32_t parity = (uint32_t)__builtin_parityll(outcome & (((size_t)1 << rest) - 1));
     return (uint32_t)(outcome >> rest) << 1 | parity;
 }
-
-/* Appends exp(-i angle P / 2), where `product` spells P as for qrl_circuit_observe(). */
-QRL_API qrl_status qrl_circuit_add_pauli_rotation(qrl_circuit *circuit, const char *product,
-                                                  const qrl_angle *angle);
 
 /* Appends a gate of another circuit, whose wires, parameters and inputs this one has too. */
 qrl_status qrl_circuit_copy_gate(qrl_circuit *circuit, const qrl_circuit *source,

@@ -1,7 +1,7 @@
 /* Contextual bandits from a table of payout probabilities. The state is the context. */
 #include "base/check.h"
+#include "base/hash.h"
 #include "base/memory.h"
-#include "base/random.h"
 #include "env/env.h"
 
 #include <inttypes.h>
@@ -50,13 +50,7 @@ static int32_t step(void *user, const qrl_env_batch *batch) {
 
 /* The name carries this, so that a checkpoint can tell one table from another. */
 static uint64_t fingerprint(const double *payouts, size_t length) {
-    qrl_random hash = {0};
-    for (size_t i = 0; i < length; i++) {
-        uint64_t bits = 0;
-        memcpy(&bits, &payouts[i], sizeof bits);
-        hash.state = qrl_random_bits(&hash) ^ bits;
-    }
-    return qrl_random_bits(&hash);
+    return qrl_hash_word(qrl_hash_reals(0, payouts, length), 0);
 }
 
 qrl_status qrl_env_create_bandit(uint32_t contexts, uint32_t arms, const double *payouts,

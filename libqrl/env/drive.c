@@ -1,5 +1,6 @@
 /* Episodes that the caller drives by hand. */
 #include "base/check.h"
+#include "base/float_mode.h"
 #include "base/memory.h"
 #include "env/running.h"
 
@@ -38,9 +39,9 @@ static qrl_status start(qrl_driven *driven, const qrl_env *env, uint64_t seed, s
     return qrl_running_start(&driven->running, &source, 0, batch);
 }
 
-qrl_status qrl_env_reset(qrl_env *env, uint64_t seed, size_t batch, double *observations,
-                         size_t observations_length) {
-    QRL_REQUIRE(env);
+static qrl_status reset(qrl_env *env, uint64_t seed, size_t batch, double *observations,
+                        size_t observations_length) {
+    QRL_USE_DEFAULT_FLOAT_MODE();
     QRL_TRY(qrl_check_count("batch", batch, 1, env->table.max_batch));
     QRL_TRY(qrl_check_array("observations", observations, observations_length,
                             batch * env->table.observation_size));
@@ -57,15 +58,45 @@ qrl_status qrl_env_reset(qrl_env *env, uint64_t seed, size_t batch, double *obse
     return QRL_OK;
 }
 
-static qrl_status take_actions(qrl_env *env, size_t batch, const int32_t *actions) {
+qrl_status qrl_env_reset(qrl_env *env, uint64_t seed, size_t batch, double *observations,
+                         size_t observations_length) {
+    QRL_REQUIRE(env);
+    QRL_TRY(qrl_env_enter(env));
+    const qrl_status status = reset(env, seed, batch, observations, observations_length);
+    qrl_env_leave(env);
+    return status;
+}
+
+/* What the two ways to step share. One of `indices` and `values` holds the actions. */
+typedef struct {
+    size_t batch;
+    const int32_t *indices;
+    const double *values;
+    double *observations;
+    size_t observations_length;
+    double *rewards;
+    uint8_t *terminated, *truncated;
+} step_call;
+
+static qrl_status take_actions(qrl_env *env, const step_call *call) {
     if (!env->driven || env->driven->running.count == 0) {
         return QRL_FAIL(QRL_ERROR_ARGUMENT, "no episode is running; reset the environment first");
     }
-    QRL_TRY(qrl_check_array("actions", actions, batch, env->driven->batch));
+    const void *given = call->indices ? (const void *)call->indices : call->values;
+    QRL_TRY(qrl_check_array("actions", given, call->batch, env->driven->batch));
     qrl_running *running = &env->driven->running;
+    const size_t width = env->actions.length;
     for (size_t row = 0; row < running->count; row++) {
-        running->actions[row] = actions[running->episodes[row]];
-        QRL_TRY(qrl_check_choice("an action", running->actions[row], 0, env->table.actions - 1));
+        const size_t episode = running->episodes[row];
+        double *action = running->actions + row * width;
+        if (call->indices) {
+            QRL_TRY(qrl_check_choice("an action", call->indices[episode],
+                                     (int64_t)env->actions.low[0], (int64_t)env->actions.high[0]));
+            *action = call->indices[episode];
+        } else {
+            memcpy(action, call->values + episode * width, width * sizeof *action);
+            QRL_TRY(qrl_space_check(&env->actions, "action", 1, action));
+        }
     }
     return QRL_OK;
 }
@@ -86,16 +117,14 @@ static void collect_results(qrl_driven *driven, size_t width, double *rewards) {
     }
 }
 
-qrl_status qrl_env_step(qrl_env *env, size_t batch, const int32_t *actions, double *observations,
-                        size_t observations_length, double *rewards, uint8_t *terminated,
-                        uint8_t *truncated) {
-    QRL_REQUIRE(env);
-    QRL_REQUIRE(rewards);
-    QRL_REQUIRE(terminated);
-    QRL_REQUIRE(truncated);
-    QRL_TRY(take_actions(env, batch, actions));
+static qrl_status advance(qrl_env *env, const step_call *call) {
+    QRL_TRY(qrl_check_array("rewards", call->rewards, call->batch, call->batch));
+    QRL_TRY(qrl_check_array("terminated", call->terminated, call->batch, call->batch));
+    QRL_TRY(qrl_check_array("truncated", call->truncated, call->batch, call->batch));
+    QRL_TRY(take_actions(env, call));
     const size_t width = env->table.observation_size;
-    QRL_TRY(qrl_check_array("observations", observations, observations_length, batch * width));
+    QRL_TRY(qrl_check_array("observations", call->observations, call->observations_length,
+                            call->batch * width));
     qrl_driven *driven = env->driven;
     const qrl_status status = qrl_running_step(&driven->running);
     if (status != QRL_OK) {
@@ -103,9 +132,40 @@ qrl_status qrl_env_step(qrl_env *env, size_t batch, const int32_t *actions, doub
         qrl_env_stop_driving(env);
         return status;
     }
-    collect_results(driven, width, rewards);
-    memcpy(observations, driven->observations, observations_length * sizeof *observations);
-    memcpy(terminated, driven->terminated, batch);
-    memcpy(truncated, driven->truncated, batch);
+    collect_results(driven, width, call->rewards);
+    memcpy(call->observations, driven->observations, call->observations_length * sizeof(double));
+    memcpy(call->terminated, driven->terminated, call->batch);
+    memcpy(call->truncated, driven->truncated, call->batch);
     return QRL_OK;
+}
+
+static qrl_status step(qrl_env *env, const step_call *call) {
+    QRL_USE_DEFAULT_FLOAT_MODE();
+    QRL_TRY(qrl_env_enter(env));
+    const qrl_status status = advance(env, call);
+    qrl_env_leave(env);
+    return status;
+}
+
+qrl_status qrl_env_step(qrl_env *env, size_t batch, const int32_t *actions, double *observations,
+                        size_t observations_length, double *rewards, uint8_t *terminated,
+                        uint8_t *truncated) {
+    QRL_REQUIRE(env);
+    if (!qrl_space_is_index(&env->actions)) {
+        return QRL_FAIL(QRL_ERROR_UNSUPPORTED,
+                        "an action here is not one discrete number; call qrl_env_step_values()");
+    }
+    return step(env, &(step_call){batch, actions, NULL, observations, observations_length, rewards,
+                                  terminated, truncated});
+}
+
+qrl_status qrl_env_step_values(qrl_env *env, size_t batch, const double *actions,
+                               size_t actions_length, double *observations,
+                               size_t observations_length, double *rewards, uint8_t *terminated,
+                               uint8_t *truncated) {
+    QRL_REQUIRE(env);
+    QRL_TRY(qrl_check_numbers("actions", actions, actions_length,
+                              qrl_product(batch, env->actions.length)));
+    return step(env, &(step_call){batch, NULL, actions, observations, observations_length, rewards,
+                                  terminated, truncated});
 }

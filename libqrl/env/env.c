@@ -2,17 +2,24 @@
 #include "env/env.h"
 
 #include "base/check.h"
+#include "base/hash.h"
 #include "base/memory.h"
+#include "base/schema.h"
 
 #include <math.h>
 #include <stdio.h>
 #include <string.h>
 
-static const qrl_env_options defaults = {
-    .max_batch = 1, .target_return = INFINITY, .name = "custom"};
+static qrl_env_options defaults(void) {
+    qrl_env_options options;
+    qrl_record_fill(&qrl_env_options_record, &options);
+    options.name = "custom";
+    return options;
+}
 
 qrl_status qrl_env_options_init(qrl_env_options *options, size_t size) {
-    return qrl_struct_write("options", &defaults, sizeof defaults, options, size);
+    const qrl_env_options ours = defaults();
+    return qrl_struct_write("options", &ours, sizeof ours, options, size);
 }
 
 static qrl_status check_range(const char *name, double low, double high) {
@@ -32,15 +39,7 @@ qrl_status qrl_env_check_ranges(const qrl_env *env, const double *ranges) {
 }
 
 static qrl_status check_table(const qrl_env_options *options) {
-    QRL_TRY(qrl_check_count("observation_size", options->observation_size, 1, QRL_MAX_INPUTS));
-    QRL_TRY(qrl_check_count("actions", options->actions, 2, QRL_MAX_ACTIONS));
-    QRL_TRY(qrl_check_count("state_size", options->state_size, 0, QRL_MAX_INPUTS));
-    QRL_TRY(qrl_check_count("start_size", options->start_size, 0, QRL_MAX_OUTPUTS));
-    QRL_TRY(qrl_check_count("max_batch", options->max_batch, 1, UINT32_MAX));
-    QRL_TRY(qrl_check_choice("thread_safe", options->thread_safe, 0, 1));
-    QRL_TRY(qrl_check_choice("failure", options->failure, 0, QRL_FAILURE_NEVER));
-    QRL_TRY(qrl_check_choice("bandit", options->bandit, 0, 1));
-    QRL_TRY(qrl_check_target(options->target_return));
+    QRL_TRY(qrl_record_check(&qrl_env_options_record, options));
     QRL_REQUIRE(options->name);
     QRL_REQUIRE(options->reset);
     QRL_REQUIRE(options->step);
@@ -48,8 +47,7 @@ static qrl_status check_table(const qrl_env_options *options) {
         QRL_REQUIRE(options->start_names);
         QRL_REQUIRE(options->start_ranges);
     }
-    const size_t size = options->observation_size;
-    return options->scale ? qrl_check_positive("scale", options->scale, size, size) : QRL_OK;
+    return QRL_OK;
 }
 
 static qrl_status copy_text(const char *text, char **copy) {
@@ -81,15 +79,48 @@ static qrl_status copy_starts(qrl_env *env, const qrl_env_options *options) {
     return env->start_ranges ? qrl_env_check_ranges(env, env->start_ranges) : QRL_ERROR_MEMORY;
 }
 
+static qrl_status copy_spaces(qrl_env *env, const qrl_env_options *options) {
+    QRL_TRY(qrl_space_read_observations(options->observation_space, options->observation_size,
+                                        &env->observations));
+    QRL_TRY(qrl_check_count("observation_size", env->observations.length, 1, QRL_MAX_INPUTS));
+    QRL_TRY(qrl_space_read_actions(options->action_space, options->actions, &env->actions));
+    env->table.observation_size = env->observations.length;
+    env->table.actions = qrl_space_choices(&env->actions);
+    env->table.observation_space = &env->observations;
+    env->table.action_space = &env->actions;
+    if ((options->observation_size && options->observation_size != env->table.observation_size) ||
+        (options->actions && options->actions != env->table.actions)) {
+        return QRL_FAIL(QRL_ERROR_ARGUMENT,
+                        "observation_size is %u and actions is %u, but the spaces make them %u and "
+                        "%u; give one or the other",
+                        options->observation_size, options->actions, env->table.observation_size,
+                        env->table.actions);
+    }
+    return QRL_OK;
+}
+
+static qrl_status copy_scale(qrl_env *env, const double *scale) {
+    const size_t size = env->observations.length;
+    QRL_TRY(scale ? qrl_check_positive("scale", scale, size, size) : QRL_OK);
+    QRL_ALLOC(env->scale, 2 * size);
+    env->noise_scale = env->scale + size;
+    for (size_t i = 0; i < size; i++) {
+        const bool discrete = env->observations.discrete[i];
+        env->scale[i] = scale && !discrete ? scale[i] : 1;
+        env->noise_scale[i] = discrete ? 0 : env->scale[i];
+    }
+    /* A bandit's one-hot contexts need no scale. */
+    env->table.guessed_scale |= !scale && !env->table.bandit;
+    return QRL_OK;
+}
+
 static qrl_status copy_table(qrl_env *env, const qrl_env_options *options) {
     env->table = *options;
     env->table.destroy = NULL;
+    QRL_TRY(copy_spaces(env, options));
     QRL_TRY(copy_text(options->name, &env->name));
     QRL_TRY(copy_starts(env, options));
-    QRL_ALLOC(env->scale, options->observation_size);
-    for (size_t i = 0; i < options->observation_size; i++) {
-        env->scale[i] = options->scale ? options->scale[i] : 1;
-    }
+    QRL_TRY(copy_scale(env, options->scale));
     env->table.name = env->name;
     env->table.scale = env->scale;
     env->table.start_names = (const char *const *)env->start_names;
@@ -101,12 +132,12 @@ static qrl_status copy_table(qrl_env *env, const qrl_env_options *options) {
 qrl_status qrl_env_create_custom(const qrl_env_options *options, qrl_env **env) {
     QRL_REQUIRE(options);
     QRL_REQUIRE(env);
-    qrl_env_options table = defaults;
+    qrl_env_options table = defaults();
     QRL_TRY(qrl_struct_read("options", options, &table, sizeof table));
     QRL_TRY(check_table(&table));
     qrl_env *made = NULL;
     QRL_ALLOC(made, 1);
-    atomic_init(&made->references, 1);
+    qrl_handle_init(&made->handle);
     const qrl_status status = copy_table(made, &table);
     if (status != QRL_OK) {
         qrl_env_free(made);
@@ -118,13 +149,13 @@ qrl_status qrl_env_create_custom(const qrl_env_options *options, qrl_env **env) 
 
 qrl_env *qrl_env_retain(qrl_env *env) {
     if (env) {
-        atomic_fetch_add(&env->references, 1);
+        qrl_handle_retain(&env->handle);
     }
     return env;
 }
 
 void qrl_env_free(qrl_env *env) {
-    if (!env || atomic_fetch_sub(&env->references, 1) != 1) {
+    if (!env || !qrl_handle_release(&env->handle)) {
         return;
     }
     qrl_env_stop_driving(env);
@@ -134,11 +165,24 @@ void qrl_env_free(qrl_env *env) {
     for (size_t i = 0; env->start_names && i < env->table.start_size; i++) {
         free(env->start_names[i]);
     }
+    qrl_space_release(&env->observations);
+    qrl_space_release(&env->actions);
     free(env->start_names);
     free(env->start_ranges);
     free(env->scale);
     free(env->name);
     free(env);
+}
+
+qrl_status qrl_env_enter(qrl_env *env) {
+    QRL_TRY(qrl_check_idle(env->handle.busy, "environment"));
+    qrl_handle_claim(&env->handle);
+    return QRL_OK;
+}
+
+void qrl_env_leave(qrl_env *env) {
+    env->handle.busy = false;
+    qrl_env_free(env);
 }
 
 qrl_status qrl_env_get_info(const qrl_env *env, qrl_env_info *info, size_t size) {
@@ -158,6 +202,8 @@ qrl_status qrl_env_get_info(const qrl_env *env, qrl_env_info *info, size_t size)
         .scale = table->scale,
         .start_names = table->start_names,
         .start_ranges = table->start_ranges,
+        .observation_space = &env->observations,
+        .action_space = &env->actions,
     };
     return qrl_struct_write("info", &ours, sizeof ours, info, size);
 }
@@ -192,11 +238,22 @@ qrl_status qrl_env_set_start(qrl_env *env, const char *name, double low, double 
     return QRL_OK;
 }
 
-qrl_status qrl_check_target(double target_return) {
-    if (isnan(target_return) || target_return == -INFINITY) {
-        return QRL_FAIL(QRL_ERROR_ARGUMENT,
-                        "target_return is %g, but must be finite, or infinity for none",
-                        target_return);
+uint64_t qrl_env_settings(const qrl_env *env) {
+    return qrl_hash_reals(qrl_hash_reals(0, &env->noise, 1), env->start_ranges,
+                          2 * (size_t)env->table.start_size);
+}
+
+bool qrl_env_failed(const qrl_env *env, bool terminated, bool truncated, double last_reward) {
+    switch ((enum qrl_failure)env->table.failure) {
+    case QRL_FAILURE_EARLY_END:
+        return terminated && !truncated;
+    case QRL_FAILURE_TIME_LIMIT:
+        return truncated && !terminated;
+    case QRL_FAILURE_UNREWARDED:
+        return last_reward <= 0;
+    case QRL_FAILURE_NEVER:
+    case QRL_FAILURE_UNKNOWN:
+        break;
     }
-    return QRL_OK;
+    return false;
 }

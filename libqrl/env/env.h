@@ -2,10 +2,8 @@
 #ifndef QRL_ENV_ENV_H
 #define QRL_ENV_ENV_H
 
-#include "base/status.h"
-
-#include <stdatomic.h>
-#include <stdbool.h>
+#include "base/handle.h"
+#include "env/space.h"
 
 /* The `max_batch` of an environment that keeps all its state in the library's arrays. */
 enum { QRL_ANY_BATCH = 1 << 24 };
@@ -13,10 +11,12 @@ enum { QRL_ANY_BATCH = 1 << 24 };
 typedef struct qrl_driven qrl_driven;
 
 struct qrl_env {
-    atomic_size_t references;
-    qrl_env_options table; /* its pointers lead to the copies below */
+    qrl_handle handle;
+    qrl_env_options table; /* its pointers lead to the copies below, and its sizes follow them */
+    qrl_space observations, actions;
     char *name;
     double *scale;
+    double *noise_scale; /* the same, with 0 for a discrete number */
     char **start_names;
     double *start_ranges;
     double noise;
@@ -26,18 +26,20 @@ struct qrl_env {
 /* Accepts NULL. */
 qrl_env *qrl_env_retain(qrl_env *env);
 
+/* Holds the environment for a call that runs its callbacks, until qrl_env_leave(). */
+qrl_status qrl_env_enter(qrl_env *env);
+void qrl_env_leave(qrl_env *env);
+
 /* Ends the episodes of qrl_env_reset(), whose slots a rollout is about to take. */
 void qrl_env_stop_driving(qrl_env *env);
 
 /* Checks one (low, high) pair for each start value. */
 qrl_status qrl_env_check_ranges(const qrl_env *env, const double *ranges);
 
-qrl_status qrl_check_target(double target_return);
+/* A hash of the settings that can change: the noise and the start ranges. */
+uint64_t qrl_env_settings(const qrl_env *env);
 
-static inline bool qrl_env_failed(const qrl_env *env, bool terminated, bool truncated) {
-    return (env->table.failure == QRL_FAILURE_EARLY_END && terminated && !truncated) ||
-           (env->table.failure == QRL_FAILURE_TIME_LIMIT && truncated && !terminated);
-}
+bool qrl_env_failed(const qrl_env *env, bool terminated, bool truncated, double last_reward);
 
 /* Each fills in all but the name, the time limit and the target. */
 void qrl_describe_cartpole(qrl_env_options *options);

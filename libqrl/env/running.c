@@ -14,7 +14,8 @@ qrl_status qrl_running_init(qrl_running *running, const qrl_env *env, size_t cap
     QRL_ALLOC(running->steps, capacity);
     QRL_ALLOC(running->slots, capacity);
     QRL_ALLOC(running->seeds, capacity);
-    QRL_ALLOC(running->actions, capacity);
+    QRL_ALLOC(running->actions, capacity * env->actions.length);
+    QRL_ALLOC(running->indices, capacity);
     QRL_ALLOC(running->starts, capacity * env->table.start_size);
     QRL_ALLOC(running->states, capacity * env->table.state_size);
     QRL_ALLOC(running->observations, capacity * env->table.observation_size);
@@ -35,6 +36,7 @@ void qrl_running_destroy(qrl_running *running) {
     free(running->slots);
     free(running->seeds);
     free(running->actions);
+    free(running->indices);
     free(running->starts);
     free(running->states);
     free(running->observations);
@@ -50,11 +52,11 @@ static qrl_env_batch open_batch(qrl_running *running, size_t first) {
     const size_t count = running->count - first;
     for (size_t row = first; row < running->count; row++) {
         running->seeds[row] = qrl_random_bits(&running->streams[row]);
+        running->regrets[row] = -0.0;
     }
     memset(running->observations + first * table->observation_size, 0,
            count * table->observation_size * sizeof *running->observations);
     memset(running->rewards + first, 0, count * sizeof *running->rewards);
-    memset(running->regrets + first, 0, count * sizeof *running->regrets);
     memset(running->terminated + first, 0, count);
     memset(running->truncated + first, 0, count);
     return (qrl_env_batch){
@@ -63,13 +65,14 @@ static qrl_env_batch open_batch(qrl_running *running, size_t first) {
         .slots = running->slots + first,
         .seeds = running->seeds + first,
         .starts = running->starts,
-        .actions = running->actions + first,
+        .actions = running->indices + first,
         .states = running->states + first * table->state_size,
         .observations = running->observations + first * table->observation_size,
         .rewards = running->rewards + first,
         .regrets = running->regrets + first,
         .terminated = running->terminated + first,
         .truncated = running->truncated + first,
+        .action_values = running->actions + first * running->env->actions.length,
     };
 }
 
@@ -83,7 +86,7 @@ static qrl_status call(qrl_running *running, const char *name, qrl_env_fn callba
                         name, env->name, code);
     }
     for (size_t i = 0; env->noise > 0 && i < batch.count; i++) {
-        qrl_random_add_noise(&running->streams[first + i], env->noise, env->scale,
+        qrl_random_add_noise(&running->streams[first + i], env->noise, env->noise_scale,
                              batch.observations + i * width, width);
     }
     const bool observed = qrl_all_finite(batch.observations, batch.count * width);
@@ -92,6 +95,10 @@ static qrl_status call(qrl_running *running, const char *name, qrl_env_fn callba
         return QRL_FAIL(QRL_ERROR_CALLBACK,
                         "%s of the environment \"%.60s\" gave a NaN or infinite %s", name,
                         env->name, observed ? "reward or regret" : "observation");
+    }
+    if (qrl_space_check(&env->observations, "observations", batch.count, batch.observations)) {
+        return QRL_FAIL(QRL_ERROR_CALLBACK, "%s of the environment \"%.60s\" left its space: %s",
+                        name, env->name, qrl_last_error());
     }
     return QRL_OK;
 }
@@ -120,6 +127,11 @@ qrl_status qrl_running_start(qrl_running *running, const qrl_episode_source *sou
 
 qrl_status qrl_running_step(qrl_running *running) {
     const qrl_env_options *table = &running->env->table;
+    if (qrl_space_is_index(&running->env->actions)) {
+        for (size_t row = 0; row < running->count; row++) {
+            running->indices[row] = (int32_t)running->actions[row];
+        }
+    }
     QRL_TRY(call(running, "step", table->step, 0));
     const uint32_t limit = table->max_steps ? table->max_steps : UINT32_MAX;
     uint32_t *steps = running->steps;

@@ -6,6 +6,8 @@
 #include "base/random.h"
 #include "env/env.h"
 
+#include <math.h>
+
 /* Where a run's episodes come from. */
 typedef struct {
     const double *start_ranges;
@@ -22,7 +24,8 @@ typedef struct {
     uint32_t *steps;
     uint32_t *slots; /* past `count` lie the free ones */
     uint64_t *seeds;
-    int32_t *actions;
+    double *actions;  /* for the caller to fill, within the action space */
+    int32_t *indices; /* the same, where an action is one discrete number */
     double *starts, *states, *observations, *rewards, *regrets;
     uint8_t *terminated, *truncated;
 } qrl_running;
@@ -42,6 +45,9 @@ qrl_status qrl_running_step(qrl_running *running);
 static inline bool qrl_running_ended(const qrl_running *running, size_t row) {
     return running->terminated[row] | running->truncated[row];
 }
+
+/* A regret is preset to -0.0, and a sum that starts from there stays so until one is reported. */
+static inline bool qrl_is_reported(double regret) { return regret != 0 || !signbit(regret); }
 
 /* Moves the last row's episode here, but not its last step's results: remove rows from the end. */
 void qrl_running_remove(qrl_running *running, size_t row);

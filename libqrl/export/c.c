@@ -1,112 +1,115 @@
-/* A qubit policy as one C99 file: the scaling of its inputs, its head and its entry points, around
- * the circuit's model. */
+/* A policy as one C99 file: its input stage, model and head, and the entry points around them. */
 #include "base/check.h"
 #include "export/c_circuit.h"
 #include "policy/policy.h"
 
-static const char DECLARATIONS[] =
+static const char OPENING[] =
     " *\n"
     " * Observations are in the environment's own units. The functions are reentrant and\n"
-    " * use no heap.\n"
+    " * use no heap. They fail on a number that is not finite, or a discrete one that is not\n"
+    " * among its values.\n"
     " */\n"
     "#include <math.h>\n"
     "\n"
     "#if defined(__FINITE_MATH_ONLY__) && __FINITE_MATH_ONLY__\n"
     "#error \"Build this file without -ffast-math, which removes its check for NaN.\"\n"
     "#endif\n"
-    "\n"
-    "/* The most probable action, the lowest at a tie; -1 if a number is not finite. */\n"
-    "int @_act(const $ *observation);\n"
-    "/* Writes each action's probability, or NaN for all where @_act() gives -1. */\n"
-    "void @_probabilities(const $ *observation, $ *out);\n";
+    "\n";
 
-static const char BORN_HEAD[] = "static void @_head(const $ *inputs, $ *out) {\n"
-                                "    @_model(inputs, out);\n"
-                                "}\n";
+static const char ALL_FINITE[] = "static int @_all_finite(const $ *values, long count) {\n"
+                                 "    int all = 1;\n"
+                                 "    for (long i = 0; i < count; i++) {\n"
+                                 "        all = all && isfinite(values[i]);\n"
+                                 "    }\n"
+                                 "    return all;\n"
+                                 "}\n\n";
 
-static const char SOFTMAX_HEAD[] =
-    "/* The softmax of the weights times the outputs. */\n"
-    "static void @_head(const $ *inputs, $ *out) {\n"
+static const char ONE_HOT[] = "static int @_one_hot($ place, long count, $ *inputs) {\n"
+                              "    int found = 0;\n"
+                              "    for (long i = 0; i < count; i++) {\n"
+                              "        inputs[i] = ($)(place == ($)i);\n"
+                              "        found = found || place == ($)i;\n"
+                              "    }\n"
+                              "    return found;\n"
+                              "}\n\n";
+
+static const char WEIGH[] =
+    "static void @_weigh(const $ *inputs, $ *scores) {\n"
     "    $ outputs[@_OUTPUTS];\n"
-    "    $ largest = -($)INFINITY, total = 0;\n"
     "    @_model(inputs, outputs);\n"
-    "    for (int action = 0; action < @_ACTIONS; action++) {\n"
-    "        out[action] = 0;\n"
+    "    for (int score = 0; score < @_SCORES; score++) {\n"
+    "        scores[score] = 0;\n"
     "        for (int i = 0; i < @_OUTPUTS; i++) {\n"
-    "            out[action] += @_weights[action * @_OUTPUTS + i] * outputs[i];\n"
-    "        }\n"
-    "        largest = out[action] > largest ? out[action] : largest;\n"
-    "    }\n"
-    "    for (int action = 0; action < @_ACTIONS; action++) {\n"
-    "        out[action] = exp`(out[action] - largest);\n"
-    "        total += out[action];\n"
-    "    }\n"
-    "    for (int action = 0; action < @_ACTIONS; action++) {\n"
-    "        out[action] /= total;\n"
-    "    }\n"
-    "}\n";
-
-static const char ENTRY_POINTS[] =
-    "static int @_all_finite(const $ *values, long count) {\n"
-    "    int all = 1;\n"
-    "    for (long i = 0; i < count; i++) {\n"
-    "        all = all && isfinite(values[i]);\n"
-    "    }\n"
-    "    return all;\n"
-    "}\n"
-    "\n"
-    "void @_probabilities(const $ *observation, $ *out) {\n"
-    "    if (@_all_finite(observation, @_INPUTS)) {\n"
-    "        @_run(observation, out);\n"
-    "        if (@_all_finite(out, @_ACTIONS)) {\n"
-    "            for (int action = 0; action < @_ACTIONS; action++) {\n"
-    "                out[action] = out[action] < 1 ? out[action] : 1;\n"
-    "            }\n"
-    "            return;\n"
+    "            scores[score] += @_weights[score * @_OUTPUTS + i] * outputs[i];\n"
     "        }\n"
     "    }\n"
-    "    for (int action = 0; action < @_ACTIONS; action++) {\n"
-    "        out[action] = ($)NAN;\n"
-    "    }\n"
-    "}\n"
-    "\n"
-    "int @_act(const $ *observation) {\n"
-    "    $ probabilities[@_ACTIONS];\n"
-    "    int best = 0;\n"
-    "    @_probabilities(observation, probabilities);\n"
-    "    for (int action = 1; action < @_ACTIONS; action++) {\n"
-    "        best = probabilities[action] > probabilities[best] ? action : best;\n"
-    "    }\n"
-    "    return isnan(probabilities[best]) ? -1 : best;\n"
-    "}\n";
+    "}\n\n";
 
-static void emit_head(const qrl_source *source, const qrl_policy *policy) {
-    if (policy->head != QRL_HEAD_SOFTMAX) {
-        qrl_emit(source, BORN_HEAD);
-        return;
-    }
+static void emit_weights(const qrl_source *source, const qrl_policy_head *head) {
     qrl_emitf(source,
-              "#define @_OUTPUTS %u\n\n/* A row an action. */\n"
-              "static const $ @_weights[@_ACTIONS * @_OUTPUTS]",
-              policy->outputs);
-    qrl_emit_reals(source, qrl_policy_weights(policy), (size_t)policy->actions * policy->outputs);
+              "#define @_OUTPUTS %u\n\n/* A row a score. */\n"
+              "static const $ @_weights[@_SCORES * @_OUTPUTS]",
+              head->model->outputs);
+    qrl_emit_reals(source, head->weights, (size_t)head->scores * head->model->outputs);
     qrl_emit(source, "\n");
-    qrl_emit(source, SOFTMAX_HEAD);
+    qrl_emit(source, WEIGH);
 }
 
-static void emit_scaling(const qrl_source *source, const qrl_policy *policy) {
-    qrl_emit(source, "\nstatic void @_run(const $ *observation, $ *out) {\n");
-    if (policy->inputs == 0) {
-        qrl_emit(source, "    @_head(observation, out);\n}\n\n");
-        return;
+static void emit_term(const qrl_source *source, double value) {
+    if (value != 0) {
+        qrl_emit(source, value < 0 ? " - " : " + ");
+        qrl_emit_real(source, fabs(value));
     }
-    qrl_emit(source, "    $ inputs[@_INPUTS];\n");
-    for (uint32_t i = 0; i < policy->inputs; i++) {
-        qrl_emitf(source, "    inputs[%u] = observation[%u] * ", i, i);
-        qrl_emit_real(source, 1 / policy->scale[i]);
-        qrl_emit(source, ";\n");
+}
+
+/* Subtracting a centre that the type holds is exact for readings near it. What the type lost of the
+ * centre comes back afterwards, when it is no longer small. */
+static void emit_real_input(const qrl_source *source, const qrl_input_stage *stage, uint32_t i,
+                            uint32_t input) {
+    const double centre = source->single ? (float)stage->centre[i] : stage->centre[i];
+    qrl_emitf(source, "    inputs[%u] = (observation[%u]", input, i);
+    emit_term(source, -centre);
+    qrl_emit(source, ") * ");
+    qrl_emit_real(source, 1 / stage->scale[i]);
+    emit_term(source, (centre - stage->centre[i]) / stage->scale[i]);
+    qrl_emit(source, ";\n");
+}
+
+static void emit_discrete_input(const qrl_source *source, const qrl_input_stage *stage, uint32_t i,
+                                uint32_t input) {
+    qrl_emitf(source, "    legal = @_one_hot(observation[%u]", i);
+    emit_term(source, -stage->space.low[i]);
+    qrl_emitf(source, ", %u, inputs + %u) && legal;\n", qrl_stage_width(stage, i), input);
+}
+
+static void emit_cut_off(const qrl_source *source, const qrl_input_stage *stage) {
+    qrl_emitf(source,
+              "    for (long i = 0; i < %u; i++) {\n        const $ limit = ", stage->inputs);
+    qrl_emit_real(source, *stage->limit);
+    qrl_emit(source, ";\n        inputs[i] = inputs[i] < limit ? inputs[i] : limit;\n"
+                     "        inputs[i] = inputs[i] > -limit ? inputs[i] : -limit;\n    }\n");
+}
+
+static void emit_scores(const qrl_source *source, const qrl_policy *policy) {
+    const qrl_input_stage *stage = &policy->stage;
+    qrl_emit(source, ALL_FINITE);
+    qrl_emit(source, stage->all_real ? "" : ONE_HOT);
+    qrl_emitf(source,
+              "/* Returns whether all went well. */\n"
+              "static int @_scores(const $ *observation, $ *scores) {\n"
+              "    $ inputs[%zu] = {0};\n"
+              "    int legal = @_all_finite(observation, @_INPUTS);\n",
+              qrl_max(stage->inputs, 1));
+    for (uint32_t i = 0, input = 0; i < stage->space.length; input += qrl_stage_width(stage, i++)) {
+        (stage->space.discrete[i] ? emit_discrete_input : emit_real_input)(source, stage, i, input);
     }
-    qrl_emit(source, "    @_head(inputs, out);\n}\n\n");
+    if (isfinite(*stage->limit) && stage->inputs > 0) {
+        emit_cut_off(source, stage);
+    }
+    qrl_emitf(source,
+              "    if (legal) {\n        @_%s(inputs, scores);\n    }\n"
+              "    return legal && @_all_finite(scores, @_SCORES);\n}\n\n",
+              policy->head.table->weighted ? "weigh" : "model");
 }
 
 typedef struct {
@@ -118,16 +121,23 @@ typedef struct {
 static qrl_status write_file(const void *context, qrl_text *text) {
     const request *asked = context;
     const qrl_policy *policy = asked->policy;
+    const qrl_policy_head *head = &policy->head;
     const qrl_source source = {text, asked->name, asked->single};
     qrl_emitf(&source, "/* The policy \"@\", exported by libqrl %s.\n", qrl_version());
-    qrl_emit(&source, DECLARATIONS);
-    qrl_emitf(&source, "\n#define @_INPUTS %u\n#define @_ACTIONS %u\n\n", policy->inputs,
-              policy->actions);
-    QRL_TRY(qrl_emit_circuit(&source, policy->circuit, policy->params));
+    qrl_emit(&source, OPENING);
+    qrl_emitf(&source,
+              "/* Numbers in an observation, and in an action. */\n"
+              "#define @_INPUTS %u\n#define @_ACTION_SIZE %u\n\n",
+              policy->stage.space.length, policy->actions.length);
+    head->table->distribution->declare_c(head, &source);
+    qrl_emitf(&source, "\n#define @_SCORES %u\n\n", head->scores);
+    QRL_TRY(qrl_emit_circuit(&source, policy->model->circuit, policy->learnt));
     qrl_emit(&source, "\n");
-    emit_head(&source, policy);
-    emit_scaling(&source, policy);
-    qrl_emit(&source, ENTRY_POINTS);
+    if (head->table->weighted) {
+        emit_weights(&source, head);
+    }
+    emit_scores(&source, policy);
+    head->table->distribution->define_c(head, &source);
     return QRL_OK;
 }
 

@@ -1,105 +1,72 @@
 /* The checkpoint: a model, and all that its trainer needs to go on as if it had never stopped. */
 #include "base/check.h"
 #include "base/memory.h"
-#include "io/document.h"
 #include "io/env_record.h"
+#include "io/learnt_json.h"
+#include "io/upgrade.h"
 #include "train/trainer.h"
 
-static const qrl_field option_fields[] = {
-    QRL_NAME_FIELD(qrl_trainer_options, algorithm, "auto", "natural", "regqpg", "bandit"),
-    QRL_NAME_FIELD(qrl_trainer_options, loss, "paper", "advantage", "replay"),
-    QRL_NAME_FIELD(qrl_trainer_options, optimizer, "adam", "amsgrad", "natural"),
-    QRL_NAME_FIELD(qrl_trainer_options, exploration, "sample", "epsilon_greedy"),
-    QRL_FIELD(qrl_trainer_options, batch_episodes, UINT32),
-    QRL_FIELD(qrl_trainer_options, validate_every, UINT32),
-    QRL_FIELD(qrl_trainer_options, validation_episodes, UINT32),
-    QRL_FIELD(qrl_trainer_options, validate_greedy, UINT32),
-    QRL_FIELD(qrl_trainer_options, keep_best, UINT32),
-    QRL_FIELD(qrl_trainer_options, threads, UINT32),
-    QRL_FIELD(qrl_trainer_options, seed, UINT64),
-    QRL_FIELD(qrl_trainer_options, max_episodes, UINT64),
-    QRL_FIELD(qrl_trainer_options, max_failures, UINT64),
-    QRL_FIELD(qrl_trainer_options, target_return, REAL),
-    QRL_FIELD(qrl_trainer_options, learning_rate, REAL),
-    QRL_FIELD(qrl_trainer_options, gamma, REAL),
-    QRL_FIELD(qrl_trainer_options, gae_lambda, REAL),
-    QRL_FIELD(qrl_trainer_options, lipschitz, REAL),
-    QRL_FIELD(qrl_trainer_options, epsilon, REAL),
-    QRL_FIELD(qrl_trainer_options, optimism, REAL),
-    QRL_FIELD(qrl_trainer_options, leak_penalty, REAL),
-    {0},
-};
+#define QRL_RECORD qrl_passed_stage
+static const qrl_field stage_fields[] = {{QRL_COUNT_FIELD(episodes)}, {QRL_COUNT_FIELD(failures)}};
+static const qrl_record stage_record = QRL_RECORD_OF(qrl_passed_stage, stage_fields);
 
-static const qrl_field progress_fields[] = {
-    QRL_FIELD(qrl_progress, solved, UINT32),
-    QRL_FIELD(qrl_progress, updates, UINT64),
-    QRL_FIELD(qrl_progress, episodes, UINT64),
-    QRL_FIELD(qrl_progress, failures, UINT64),
-    QRL_FIELD(qrl_progress, steps, UINT64),
-    QRL_FIELD(qrl_progress, validation_episodes, UINT64),
-    QRL_FIELD(qrl_progress, validation_failures, UINT64),
-    QRL_FIELD(qrl_progress, mean_return, REAL),
-    QRL_FIELD(qrl_progress, validation_return, REAL),
-    QRL_FIELD(qrl_progress, best_return, REAL),
-    QRL_FIELD(qrl_progress, regret, REAL),
-    {0},
-};
-
-static const qrl_field tally_fields[] = {
-    QRL_FIELD(qrl_tally, validated, UINT32),
-    {0},
-};
-
-/* A host that records its own episodes explores with the policy's stream. */
-static const qrl_field stream_fields[] = {
-    {"action_stream", offsetof(qrl_random, state), QRL_FIELD_UINT64, NULL},
-    {0},
-};
-
-static const qrl_field stage_fields[] = {
-    QRL_FIELD(qrl_passed_stage, episodes, UINT64),
-    QRL_FIELD(qrl_passed_stage, failures, UINT64),
-    {0},
-};
-
-static json_t *write_options(const qrl_trainer_options *options) {
-    json_t *object = qrl_json_put_fields(json_object(), option_fields, options);
-    object =
-        qrl_json_put(object, "lipschitz_weights",
-                     qrl_json_reals(options->lipschitz_weights, options->lipschitz_weights_length));
-    return qrl_json_put(object, "curriculum",
-                        qrl_json_reals(options->curriculum, options->curriculum_length));
+static void put_options(qrl_text *text, const qrl_trainer_options *options) {
+    qrl_json_begin(text, "options", '{');
+    qrl_json_put_fields(text, &qrl_trainer_options_record, options);
+    qrl_json_put_reals(text, "lipschitz_weights", options->lipschitz_weights,
+                       options->lipschitz_weights_length);
+    qrl_json_put_reals(text, "curriculum", options->curriculum, options->curriculum_length);
+    qrl_json_end(text, '}');
 }
 
-static json_t *write_stages(const qrl_trainer *trainer) {
-    const size_t params = trainer->policy->param_count;
-    json_t *stages = json_array();
-    for (size_t i = 0; i < trainer->tally.progress.stages_passed; i++) {
-        json_t *stage = qrl_json_put_fields(json_object(), stage_fields, &trainer->stages[i]);
-        stage = qrl_json_put(stage, "params",
-                             qrl_json_reals(trainer->stage_params + i * params, params));
-        stages = qrl_json_push(stages, stage);
+static void put_policies(qrl_text *text, const qrl_trainer *trainer, const qrl_progress *progress) {
+    const qrl_policy *policy = trainer->actor.policy;
+    qrl_document_put(text, "model", &qrl_model_format, policy);
+    /* A host that records its own episodes explores with the policy's stream. */
+    qrl_json_put_long(text, "action_stream", policy->stream.state);
+    if (progress->best_return > -INFINITY) {
+        qrl_json_begin(text, "best", '{');
+        qrl_put_learnt(text, policy, trainer->best);
+        qrl_json_end(text, '}');
     }
-    return stages;
+    qrl_json_begin(text, "stages", '[');
+    for (size_t i = 0; i < progress->stages_passed; i++) {
+        qrl_json_begin(text, NULL, '{');
+        qrl_json_put_fields(text, &stage_record, &trainer->stages[i]);
+        qrl_put_learnt(text, policy, trainer->stage_policies + i * policy->learnt_count);
+        qrl_json_end(text, '}');
+    }
+    qrl_json_end(text, ']');
 }
 
-static json_t *write_checkpoint(json_t *object, const void *source) {
+static void put_arrays(qrl_text *text, const qrl_trainer *trainer) {
+    qrl_json_begin(text, "state", '{');
+    for (size_t i = 0; i < trainer->state.count; i++) {
+        const qrl_state_array *array = &trainer->state.arrays[i];
+        qrl_json_put_reals(text, array->name, array->values, array->length);
+    }
+    qrl_json_end(text, '}');
+    qrl_json_begin(text, "history", '{');
+    for (size_t series = 0; series < QRL_SERIES_COUNT; series++) {
+        qrl_json_put_reals(text, qrl_series_choices.names[series], trainer->history[series],
+                           trainer->tally.progress.updates);
+    }
+    qrl_json_end(text, '}');
+}
+
+static void write_checkpoint(qrl_text *text, const void *source) {
     const qrl_trainer *trainer = source;
-    const qrl_tally *tally = &trainer->tally;
-    json_t *progress = qrl_json_put_fields(json_object(), progress_fields, &tally->progress);
-    object = qrl_json_put(object, "options", write_options(&trainer->options));
-    object = qrl_json_put(object, "env", qrl_env_record(trainer->env));
-    object =
-        qrl_json_put(object, "validation_env", qrl_env_record(trainer->options.validation_env));
-    object = qrl_json_put(object, "progress", qrl_json_put_fields(progress, tally_fields, tally));
-    object = qrl_json_put(object, "model", qrl_model_format.write(json_object(), trainer->policy));
-    object =
-        qrl_json_put(object, "memory", qrl_json_reals(trainer->memory, trainer->memory_length));
-    object = qrl_json_put_fields(object, stream_fields, &trainer->policy->stream);
-    object = qrl_json_put(object, "stages", write_stages(trainer));
-    return qrl_json_put(
-        object, "history",
-        qrl_json_reals(trainer->history, tally->progress.updates * QRL_SERIES_COUNT));
+    const qrl_tally tally = qrl_current_tally(trainer);
+    const qrl_progress progress = qrl_current_progress(trainer);
+    put_options(text, &trainer->options);
+    qrl_put_env_record(text, "env", trainer->env);
+    qrl_put_env_record(text, "validation_env", trainer->options.validation_env);
+    qrl_json_begin(text, "progress", '{');
+    qrl_json_put_fields(text, &qrl_progress_record, &progress);
+    qrl_json_put_fields(text, &qrl_tally_record, &tally);
+    qrl_json_end(text, '}');
+    put_policies(text, trainer, &progress);
+    put_arrays(text, trainer);
 }
 
 typedef struct {
@@ -111,67 +78,134 @@ typedef struct {
     qrl_trainer *trainer;
 } resumption;
 
-static qrl_status create_trainer(const json_t *object, resumption *job) {
-    qrl_trainer_options options = {.size = sizeof options, .validation_env = job->validation_env};
-    QRL_TRY(qrl_json_get_fields(object, option_fields, &options));
-    QRL_TRY(qrl_json_get_reals(object, "lipschitz_weights", &job->lipschitz_weights));
-    QRL_TRY(qrl_json_get_reals(object, "curriculum", &job->curriculum));
-    options.lipschitz_weights_length = job->lipschitz_weights.length;
-    options.lipschitz_weights =
-        job->lipschitz_weights.length ? job->lipschitz_weights.values : NULL;
-    options.curriculum_length = job->curriculum.length;
-    options.curriculum = job->curriculum.length ? job->curriculum.values : NULL;
-    return qrl_trainer_create(job->policy, job->env, &options, &job->trainer);
-}
-
-static qrl_status read_finite(const json_t *object, const char *key, double *values,
-                              size_t length) {
-    QRL_TRY(qrl_json_fill_reals(object, key, values, length));
-    return qrl_check_numbers(key, values, length, length);
-}
-
-static qrl_status read_stages(const json_t *object, qrl_trainer *trainer) {
-    const size_t params = trainer->policy->param_count;
-    const json_t *stages = NULL;
-    QRL_TRY(qrl_json_get_array(object, "stages", &stages));
-    const size_t count = json_array_size(stages);
-    QRL_TRY(
-        qrl_check_choice("the number of stages", (int64_t)count, 0, (int64_t)trainer->stage_count));
-    for (size_t i = 0; i < count; i++) {
-        const json_t *stage = json_array_get(stages, i);
-        QRL_TRY(qrl_json_get_fields(stage, stage_fields, &trainer->stages[i]));
-        QRL_RESERVE(trainer->stage_params, trainer->stage_params_capacity, (i + 1) * params);
-        QRL_TRY(read_finite(stage, "params", trainer->stage_params + i * params, params));
-    }
-    trainer->tally.progress.stages_passed = (uint32_t)count;
+static qrl_status read_array_option(qrl_json_object *object, const char *key, qrl_reals *reals,
+                                    const double **values, uint64_t *length) {
+    QRL_TRY(qrl_json_read_reals(qrl_json_get(object, key), key, reals));
+    *values = reals->length > 0 ? reals->values : NULL;
+    *length = reals->length;
     return QRL_OK;
 }
 
-static qrl_status read_state(const json_t *object, qrl_trainer *trainer) {
-    qrl_tally *tally = &trainer->tally;
-    const json_t *progress = json_object_get(object, "progress");
-    QRL_TRY(qrl_json_get_fields(progress, progress_fields, &tally->progress));
-    QRL_TRY(qrl_json_get_fields(progress, tally_fields, tally));
-    QRL_TRY(qrl_check_choice("solved", tally->progress.solved, 0, 1));
-    QRL_TRY(read_finite(object, "memory", trainer->memory, trainer->memory_length));
-    QRL_TRY(qrl_json_get_fields(object, stream_fields, &trainer->policy->stream));
-    QRL_TRY(read_stages(object, trainer));
-    /* Sized by what the document holds, not by what it claims. */
-    QRL_RESERVE(trainer->history, trainer->history_capacity,
-                json_array_size(json_object_get(object, "history")));
-    return qrl_json_fill_reals(object, "history", trainer->history,
-                               qrl_product(tally->progress.updates, QRL_SERIES_COUNT));
+static qrl_status create_trainer(qrl_json value, resumption *job) {
+    qrl_json_object object;
+    qrl_trainer_options options = {0};
+    QRL_TRY(qrl_json_open(value, "options", &object));
+    /* The first reading finds the algorithm, whose defaults stand in for absent keys. */
+    QRL_TRY(qrl_json_read_fields(&object, &qrl_trainer_options_record, &options));
+    QRL_TRY(qrl_trainer_defaults(job->policy, job->env, options.algorithm, &options));
+    QRL_TRY(qrl_json_read_fields(&object, &qrl_trainer_options_record, &options));
+    QRL_TRY(read_array_option(&object, "lipschitz_weights", &job->lipschitz_weights,
+                              &options.lipschitz_weights, &options.lipschitz_weights_length));
+    QRL_TRY(read_array_option(&object, "curriculum", &job->curriculum, &options.curriculum,
+                              &options.curriculum_length));
+    QRL_TRY(qrl_json_close(&object));
+    options.validation_env = job->validation_env;
+    return qrl_trainer_create(job->policy, job->env, &options, &job->trainer);
 }
 
-static qrl_status resume(const json_t *object, resumption *job) {
-    QRL_TRY(qrl_env_match_record(object, "env", job->env));
-    QRL_TRY(qrl_env_match_record(object, "validation_env", job->validation_env));
-    QRL_TRY(qrl_model_format.read(json_object_get(object, "model"), &job->policy));
-    QRL_TRY(qrl_as_damage(create_trainer(json_object_get(object, "options"), job)));
-    return qrl_as_damage(read_state(object, job->trainer));
+static qrl_status read_tally(qrl_json value, qrl_tally *tally) {
+    qrl_json_object object;
+    QRL_TRY(qrl_json_open(value, "progress", &object));
+    QRL_TRY(qrl_json_read_fields(&object, &qrl_progress_record, &tally->progress));
+    QRL_TRY(qrl_json_read_fields(&object, &qrl_tally_record, tally));
+    QRL_TRY(qrl_record_check(&qrl_tally_record, tally));
+    return qrl_json_close(&object);
 }
 
-static qrl_status read_checkpoint(const json_t *object, void *target) {
+static qrl_status read_stage(qrl_json value, qrl_trainer *trainer, size_t index) {
+    const qrl_policy *policy = trainer->actor.policy;
+    qrl_json_object object;
+    QRL_TRY(qrl_check_choice("the number of stages", (int64_t)index + 1, 0,
+                             (int64_t)trainer->stage_count));
+    QRL_RESERVE(trainer->stage_policies, trainer->stage_policies_capacity,
+                (index + 1) * policy->learnt_count);
+    QRL_TRY(qrl_json_open(value, "a stage", &object));
+    QRL_TRY(qrl_json_read_fields(&object, &stage_record, &trainer->stages[index]));
+    QRL_TRY(
+        qrl_read_learnt(&object, policy, trainer->stage_policies + index * policy->learnt_count));
+    return qrl_json_close(&object);
+}
+
+static qrl_status read_policies(qrl_json_object *checkpoint, qrl_trainer *trainer) {
+    qrl_policy *policy = trainer->actor.policy;
+    qrl_progress *progress = &trainer->tally.progress;
+    const qrl_json stream = qrl_json_get(checkpoint, "action_stream");
+    QRL_TRY(stream.start ? qrl_json_read_long(stream, "action_stream", &policy->stream.state)
+                         : QRL_OK);
+    qrl_json_object best;
+    QRL_TRY(qrl_json_open(qrl_json_get(checkpoint, "best"), "best", &best));
+    if (progress->best_return > -INFINITY) {
+        QRL_TRY(qrl_read_learnt(&best, policy, trainer->best));
+        QRL_TRY(qrl_json_close(&best));
+    }
+    const qrl_json stages = qrl_json_get(checkpoint, "stages");
+    QRL_TRY(qrl_json_check_array(stages, "stages"));
+    progress->stages_passed = 0;
+    for (qrl_json item = {0}; qrl_json_next(stages, &item); progress->stages_passed++) {
+        QRL_TRY(read_stage(item, trainer, progress->stages_passed));
+    }
+    return QRL_OK;
+}
+
+static qrl_status read_state_array(qrl_json value, qrl_state_array *array) {
+    if (array->most) {
+        size_t length = 0;
+        QRL_TRY(qrl_json_count_reals(value, array->name, &length));
+        QRL_TRY(qrl_check_count(array->name, length, 0, array->most));
+        QRL_TRY(qrl_state_reserve(array, length));
+        array->length = length;
+    }
+    QRL_TRY(qrl_json_fill_reals(value, array->name, array->values, array->length));
+    return qrl_check_numbers(array->name, array->values, array->length, array->length);
+}
+
+/* An array that the document lacks stays as the learner started it. */
+static qrl_status read_state(qrl_json value, qrl_trainer *trainer) {
+    qrl_json_object object;
+    QRL_TRY(qrl_json_open(value, "state", &object));
+    for (size_t i = 0; i < trainer->state.count; i++) {
+        const qrl_json saved = qrl_json_get(&object, trainer->state.arrays[i].name);
+        QRL_TRY(saved.start ? read_state_array(saved, &trainer->state.arrays[i]) : QRL_OK);
+    }
+    QRL_TRY(qrl_json_close(&object));
+    return trainer->learner->check ? trainer->learner->check(trainer->learner_memory) : QRL_OK;
+}
+
+/* A series that the document lacks is all 0. */
+static qrl_status read_history(qrl_json value, qrl_trainer *trainer) {
+    const size_t updates = trainer->tally.progress.updates;
+    qrl_json_object object;
+    QRL_TRY(qrl_json_open(value, "history", &object));
+    /* Memory goes by what the document holds, not by what it claims. */
+    const char *first = qrl_series_choices.names[0];
+    QRL_TRY(qrl_json_fill_reals(qrl_json_get(&object, first), first, NULL, updates));
+    for (size_t series = 0; series < QRL_SERIES_COUNT; series++) {
+        const char *name = qrl_series_choices.names[series];
+        const qrl_json saved = qrl_json_get(&object, name);
+        QRL_RESERVE(trainer->history[series], trainer->history_capacity[series], updates);
+        QRL_TRY(saved.start ? qrl_json_fill_reals(saved, name, trainer->history[series], updates)
+                            : QRL_OK);
+    }
+    return qrl_json_close(&object);
+}
+
+static qrl_status restore(qrl_json_object *object, resumption *job) {
+    QRL_TRY(qrl_document_get(object, "model", &qrl_model_format, &job->policy));
+    QRL_TRY(create_trainer(qrl_json_get(object, "options"), job));
+    QRL_TRY(read_tally(qrl_json_get(object, "progress"), &job->trainer->tally));
+    QRL_TRY(read_policies(object, job->trainer));
+    QRL_TRY(read_state(qrl_json_get(object, "state"), job->trainer));
+    QRL_TRY(read_history(qrl_json_get(object, "history"), job->trainer));
+    return qrl_json_close(object);
+}
+
+static qrl_status resume(qrl_json_object *object, resumption *job) {
+    QRL_TRY(qrl_match_env_record(object, "env", job->env));
+    QRL_TRY(qrl_match_env_record(object, "validation_env", job->validation_env));
+    return qrl_as_damage(restore(object, job));
+}
+
+static qrl_status read_checkpoint(qrl_json_object *object, void *target) {
     resumption *job = target;
     const qrl_status status = resume(object, job);
     if (status == QRL_OK) {
@@ -185,11 +219,17 @@ static qrl_status read_checkpoint(const json_t *object, void *target) {
     return status;
 }
 
-static const qrl_format checkpoint_format = {"libqrl-checkpoint", 1, write_checkpoint,
-                                             read_checkpoint};
+static const qrl_format checkpoint_format = {"libqrl-checkpoint", write_checkpoint, read_checkpoint,
+                                             qrl_upgrade_checkpoint};
+
+/* A callback would find the trainer in the middle of a step. */
+static qrl_status check_savable(const qrl_trainer *trainer) {
+    QRL_REQUIRE(trainer);
+    return qrl_check_idle(trainer->handle.busy, "trainer");
+}
 
 qrl_status qrl_trainer_save(const qrl_trainer *trainer, const char *path) {
-    QRL_REQUIRE(trainer);
+    QRL_TRY(check_savable(trainer));
     return qrl_document_save(&checkpoint_format, trainer, path);
 }
 
@@ -201,7 +241,7 @@ qrl_status qrl_trainer_load(const char *path, qrl_env *env, qrl_env *validation_
 }
 
 qrl_status qrl_trainer_to_json(const qrl_trainer *trainer, char **text) {
-    QRL_REQUIRE(trainer);
+    QRL_TRY(check_savable(trainer));
     return qrl_document_to_text(&checkpoint_format, trainer, text);
 }
 

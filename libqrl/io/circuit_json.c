@@ -1,95 +1,107 @@
 /* A circuit as JSON. Reading goes through the public builders, and so through their checks. */
 #include "base/check.h"
+#include "base/interrupt.h"
 #include "base/memory.h"
 #include "circuit/circuit.h"
 #include "io/document.h"
 
+#include <math.h>
 #include <string.h>
 
-static const qrl_field option_fields[] = {
-    QRL_FIELD(qrl_circuit_options, qubits, UINT32),
-    QRL_FIELD(qrl_circuit_options, modes, UINT32),
-    QRL_FIELD(qrl_circuit_options, cutoff, UINT32),
-    QRL_FIELD(qrl_circuit_options, params, UINT32),
-    QRL_FIELD(qrl_circuit_options, inputs, UINT32),
-    QRL_NAME_FIELD(qrl_circuit_options, engine, "auto", "lanes", "dense", "fock"),
-    QRL_NAME_FIELD(qrl_circuit_options, precision, "float64", "float32"),
-    QRL_FIELD(qrl_circuit_options, max_leak, REAL),
-    {0},
-};
+enum { GATES_PER_POLL = 1024 };
 
-static json_t *put_wires_and_matrix(json_t *object, const uint8_t *wires, size_t wire_count,
-                                    const qrl_matrix *matrix) {
-    json_t *array = json_array();
+static void put_wires_and_matrix(qrl_text *text, const uint8_t *wires, size_t wire_count,
+                                 const qrl_matrix *matrix) {
+    qrl_json_begin(text, "wires", '[');
     for (size_t i = 0; i < wire_count; i++) {
-        array = qrl_json_push(array, json_integer(wires[i]));
+        qrl_json_put_real(text, NULL, wires[i]);
     }
-    object = qrl_json_put(object, "wires", array);
+    qrl_json_end(text, ']');
     if (matrix) {
-        const size_t length = 2 * matrix->dimension * matrix->dimension;
-        object = qrl_json_put(object, "matrix", qrl_json_reals((double *)matrix->entries, length));
+        qrl_json_put_reals(text, "matrix", (const double *)matrix->entries,
+                           2 * matrix->dimension * matrix->dimension);
     }
-    return object;
 }
 
-static json_t *write_angle(const qrl_circuit *circuit, const qrl_argument *angle) {
-    json_t *terms = json_array();
-    for (size_t i = 0; i < angle->term_count; i++) {
-        const qrl_term *term = &circuit->terms[angle->first_term + i];
-        terms =
-            qrl_json_push(terms, json_pack("[fii]", term->coefficient, term->param, term->input));
+static void put_terms(qrl_text *text, const qrl_term *terms, size_t count) {
+    qrl_json_begin(text, "terms", '[');
+    for (size_t i = 0; i < count; i++) {
+        const double triple[] = {terms[i].coefficient, terms[i].param, terms[i].input};
+        qrl_json_put_reals(text, NULL, triple, QRL_COUNT(triple));
     }
-    json_t *object = qrl_json_put(json_object(), "constant", json_real(angle->constant));
-    return qrl_json_put(object, "terms", terms);
+    qrl_json_end(text, ']');
 }
 
-static json_t *write_gate(const qrl_circuit *circuit, const qrl_gate *gate) {
-    json_t *object = qrl_json_put(json_object(), "gate", json_string(gate->type->name));
+static void put_angle(qrl_text *text, const qrl_circuit *circuit, const qrl_argument *angle) {
+    qrl_json_begin(text, NULL, '{');
+    if (angle->constant != 0 || signbit(angle->constant)) {
+        qrl_json_put_real(text, "constant", angle->constant);
+    }
+    if (angle->term_count > 0) {
+        put_terms(text, circuit->terms + angle->first_term, angle->term_count);
+    }
+    qrl_json_end(text, '}');
+}
+
+static void put_gate(qrl_text *text, const qrl_circuit *circuit, const qrl_gate *gate) {
+    qrl_json_begin(text, NULL, '{');
+    qrl_json_put_text(text, "gate", gate->type->name);
     if (gate->type == &qrl_pauli_rotation_type) {
         char product[QRL_PRODUCT_BYTES];
         qrl_spell_string(gate->product, product);
-        object = qrl_json_put(object, "product", json_string(product));
+        qrl_json_put_text(text, "product", product);
     } else {
-        object = put_wires_and_matrix(object, gate->wires, gate->wire_count, gate->matrix);
+        put_wires_and_matrix(text, gate->wires, gate->wire_count, gate->matrix);
     }
-    json_t *angles = json_array();
-    for (size_t i = 0; i < gate->type->angles; i++) {
-        angles = qrl_json_push(angles, write_angle(circuit, qrl_gate_angle(circuit, gate, i)));
+    if (gate->type->angles > 0) {
+        qrl_json_begin(text, "angles", '[');
+        for (size_t i = 0; i < gate->type->angles; i++) {
+            put_angle(text, circuit, qrl_gate_angle(circuit, gate, i));
+        }
+        qrl_json_end(text, ']');
     }
-    return qrl_json_put(object, "angles", angles);
+    qrl_json_end(text, '}');
 }
 
-static json_t *write_observable(const qrl_circuit *circuit, const qrl_observable *observable) {
-    if (observable->matrix) {
-        return put_wires_and_matrix(json_object(), observable->wires, observable->wire_count,
-                                    observable->matrix);
+static void put_summands(qrl_text *text, const qrl_circuit *circuit, const qrl_summand *summands,
+                         size_t count) {
+    qrl_json_begin(text, "coefficients", '[');
+    for (size_t i = 0; i < count; i++) {
+        qrl_json_put_real(text, NULL, summands[i].coefficient);
     }
-    json_t *coefficients = json_array();
-    json_t *products = json_array();
-    for (size_t i = 0; i < observable->summand_count; i++) {
-        const qrl_summand *summand = &circuit->summands[observable->first_summand + i];
+    qrl_json_end(text, ']');
+    qrl_json_begin(text, "products", '[');
+    for (size_t i = 0; i < count; i++) {
         char product[QRL_PRODUCT_BYTES];
-        qrl_spell_product(circuit, summand, product);
-        coefficients = qrl_json_push(coefficients, json_real(summand->coefficient));
-        products = qrl_json_push(products, json_string(product));
+        qrl_spell_product(circuit, &summands[i], product);
+        qrl_json_put_text(text, NULL, product);
     }
-    json_t *object = qrl_json_put(json_object(), "coefficients", coefficients);
-    return qrl_json_put(object, "products", products);
+    qrl_json_end(text, ']');
 }
 
-static json_t *write_circuit(json_t *object, const void *source) {
+static void write_circuit(qrl_text *text, const void *source) {
     const qrl_circuit *circuit = source;
-    json_t *gates = json_array();
-    for (size_t i = 0; gates && i < circuit->gate_count; i++) {
-        gates = qrl_json_push(gates, write_gate(circuit, &circuit->gates[i]));
+    qrl_json_put_fields(text, &qrl_circuit_options_record, &circuit->options);
+    qrl_json_begin(text, "gates", '[');
+    for (size_t i = 0; text->status == QRL_OK && i < circuit->gate_count; i++) {
+        text->status = i % GATES_PER_POLL == 0 ? qrl_poll_interrupt() : QRL_OK;
+        put_gate(text, circuit, &circuit->gates[i]);
     }
-    json_t *observables = json_array();
+    qrl_json_end(text, ']');
+    qrl_json_begin(text, "observables", '[');
     for (size_t i = 0; i < circuit->observable_count; i++) {
-        observables =
-            qrl_json_push(observables, write_observable(circuit, &circuit->observables[i]));
+        const qrl_observable *observable = &circuit->observables[i];
+        qrl_json_begin(text, NULL, '{');
+        if (observable->matrix) {
+            put_wires_and_matrix(text, observable->wires, observable->wire_count,
+                                 observable->matrix);
+        } else {
+            put_summands(text, circuit, circuit->summands + observable->first_summand,
+                         observable->summand_count);
+        }
+        qrl_json_end(text, '}');
     }
-    object = qrl_json_put_fields(object, option_fields, &circuit->options);
-    return qrl_json_put(qrl_json_put(object, "gates", gates), "observables", observables);
+    qrl_json_end(text, ']');
 }
 
 /* The circuit so far, and buffers that every gate and observable reuses. */
@@ -98,104 +110,162 @@ typedef struct {
     uint32_t wires[QRL_MAX_MATRIX_WIRES];
     size_t wire_count;
     qrl_angle angles[QRL_MAX_GATE_ANGLES];
+    size_t angle_count;
     qrl_term *terms[QRL_MAX_GATE_ANGLES];
     size_t term_capacity[QRL_MAX_GATE_ANGLES];
     qrl_reals reals;
+    qrl_text spellings; /* products, each with its terminator */
     const char **products;
     size_t product_capacity;
 } reader;
 
-static qrl_status read_wires(reader *r, const json_t *object) {
-    const json_t *array = NULL;
-    QRL_TRY(qrl_json_get_array(object, "wires", &array));
-    r->wire_count = json_array_size(array);
-    QRL_TRY(qrl_check_count("the number of wires", r->wire_count, 1, QRL_MAX_MATRIX_WIRES));
-    for (size_t i = 0; i < r->wire_count; i++) {
+static qrl_status get_array(qrl_json_object *object, const char *key, qrl_json *array) {
+    *array = qrl_json_get(object, key);
+    return qrl_json_check_array(*array, key);
+}
+
+static qrl_status read_wires(reader *r, qrl_json_object *object) {
+    qrl_json array;
+    QRL_TRY(get_array(object, "wires", &array));
+    r->wire_count = 0;
+    for (qrl_json item = {0}; qrl_json_next(array, &item);) {
         int64_t wire = 0;
-        QRL_TRY(qrl_json_read_whole(json_array_get(array, i), "wires", 0, UINT32_MAX, &wire));
-        r->wires[i] = (uint32_t)wire;
+        QRL_TRY(qrl_check_count("the number of wires", r->wire_count + 1, 1, QRL_MAX_MATRIX_WIRES));
+        QRL_TRY(qrl_json_read_whole(item, "wires", 0, UINT32_MAX, &wire));
+        r->wires[r->wire_count++] = (uint32_t)wire;
     }
     return QRL_OK;
 }
 
-static qrl_status read_term(const json_t *triple, qrl_term *term) {
-    if (json_array_size(triple) != 3) {
+static qrl_status read_term(qrl_json triple, qrl_term *term) {
+    qrl_json items[4] = {{0}};
+    size_t count = 0;
+    for (qrl_json item = {0}; *triple.start == '[' && count < 4 && qrl_json_next(triple, &item);) {
+        items[count++] = item;
+    }
+    if (count != 3) {
         return QRL_FAIL(QRL_ERROR_FORMAT, "a term must be [coefficient, parameter, input]");
     }
     int64_t param = 0;
     int64_t input = 0;
-    QRL_TRY(qrl_json_read_whole(json_array_get(triple, 1), "terms", QRL_NONE, INT32_MAX, &param));
-    QRL_TRY(qrl_json_read_whole(json_array_get(triple, 2), "terms", QRL_NONE, INT32_MAX, &input));
+    QRL_TRY(qrl_json_read_whole(items[1], "terms", QRL_NONE, INT32_MAX, &param));
+    QRL_TRY(qrl_json_read_whole(items[2], "terms", QRL_NONE, INT32_MAX, &input));
     *term = (qrl_term){.param = (int32_t)param, .input = (int32_t)input};
-    return qrl_json_read_real(json_array_get(triple, 0), "terms", &term->coefficient);
+    return qrl_json_read_real(items[0], "terms", &term->coefficient);
 }
 
-static qrl_status read_angle(reader *r, const json_t *object, size_t index) {
-    const json_t *terms = NULL;
-    QRL_TRY(qrl_json_get_array(object, "terms", &terms));
-    QRL_RESERVE(r->terms[index], r->term_capacity[index], json_array_size(terms));
+static qrl_status read_angle(reader *r, qrl_json value, size_t index) {
+    qrl_json_object object;
+    qrl_json terms;
+    QRL_TRY(qrl_json_open(value, "an angle", &object));
+    QRL_TRY(get_array(&object, "terms", &terms));
     qrl_angle *angle = &r->angles[index];
-    *angle = (qrl_angle){.terms = r->terms[index], .terms_length = json_array_size(terms)};
-    for (size_t i = 0; i < angle->terms_length; i++) {
-        QRL_TRY(read_term(json_array_get(terms, i), &r->terms[index][i]));
+    *angle = (qrl_angle){0};
+    for (qrl_json item = {0}; qrl_json_next(terms, &item); angle->terms_length++) {
+        QRL_TRY(qrl_check_count("the number of an angle's terms", angle->terms_length + 1, 0,
+                                QRL_MAX_TERMS));
+        QRL_RESERVE(r->terms[index], r->term_capacity[index], angle->terms_length + 1);
+        QRL_TRY(read_term(item, &r->terms[index][angle->terms_length]));
     }
-    return qrl_json_read_real(json_object_get(object, "constant"), "constant", &angle->constant);
+    angle->terms = r->terms[index];
+    const qrl_json constant = qrl_json_get(&object, "constant");
+    QRL_TRY(constant.start ? qrl_json_read_real(constant, "constant", &angle->constant) : QRL_OK);
+    return qrl_json_close(&object);
 }
 
-static qrl_status read_gate(reader *r, const json_t *object) {
-    const char *name = NULL;
-    const json_t *angles = NULL;
-    QRL_TRY(qrl_json_read_string(json_object_get(object, "gate"), "gate", &name));
-    QRL_TRY(qrl_json_get_array(object, "angles", &angles));
-    const size_t count = json_array_size(angles);
-    QRL_TRY(qrl_check_choice("the number of angles", (int64_t)count, 0, QRL_MAX_GATE_ANGLES));
-    for (size_t i = 0; i < count; i++) {
-        QRL_TRY(read_angle(r, json_array_get(angles, i), i));
+static qrl_status read_angles(reader *r, qrl_json_object *object) {
+    qrl_json angles;
+    QRL_TRY(get_array(object, "angles", &angles));
+    r->angle_count = 0;
+    for (qrl_json item = {0}; qrl_json_next(angles, &item);) {
+        QRL_TRY(qrl_check_choice("the number of angles", (int64_t)r->angle_count + 1, 0,
+                                 QRL_MAX_GATE_ANGLES));
+        QRL_TRY(read_angle(r, item, r->angle_count++));
     }
-    if (strcmp(name, qrl_pauli_rotation_type.name) == 0) {
-        const char *product = NULL;
-        QRL_TRY(qrl_check_choice("the number of angles", (int64_t)count, 1, 1));
-        QRL_TRY(qrl_json_read_string(json_object_get(object, "product"), "product", &product));
-        return qrl_circuit_add_pauli_rotation(r->circuit, product, r->angles);
-    }
+    return QRL_OK;
+}
+
+static qrl_status read_matrix(reader *r, qrl_json_object *object) {
     QRL_TRY(read_wires(r, object));
+    return qrl_json_read_reals(qrl_json_get(object, "matrix"), "matrix", &r->reals);
+}
+
+static qrl_status require_angles(const reader *r, const qrl_gate_type *type) {
+    return qrl_check_choice("the number of angles", (int64_t)r->angle_count, type->angles,
+                            type->angles);
+}
+
+static qrl_status read_gate(reader *r, qrl_json_object *object) {
+    char name[QRL_NAME_BYTES];
+    QRL_TRY(qrl_json_read_name(qrl_json_get(object, "gate"), "gate", name));
+    QRL_TRY(read_angles(r, object));
+    if (strcmp(name, qrl_pauli_rotation_type.name) == 0) {
+        r->spellings.length = 0;
+        QRL_TRY(require_angles(r, &qrl_pauli_rotation_type));
+        QRL_TRY(qrl_json_read_text(qrl_json_get(object, "product"), "product", &r->spellings));
+        return qrl_circuit_add_pauli_rotation(r->circuit, r->spellings.data, r->angles);
+    }
     const bool unitary = strcmp(name, qrl_unitary_type.name) == 0;
     if (!unitary && strcmp(name, qrl_evolution_type.name) != 0) {
-        return qrl_circuit_add(r->circuit, name, r->wires, r->wire_count, r->angles, count);
+        QRL_TRY(read_wires(r, object));
+        return qrl_circuit_add(r->circuit, name, r->wires, r->wire_count, r->angles,
+                               r->angle_count);
     }
-    QRL_TRY(qrl_check_choice("the number of angles", (int64_t)count, !unitary, !unitary));
-    QRL_TRY(qrl_json_get_reals(object, "matrix", &r->reals));
+    QRL_TRY(require_angles(r, unitary ? &qrl_unitary_type : &qrl_evolution_type));
+    QRL_TRY(read_matrix(r, object));
     return unitary ? qrl_circuit_add_unitary(r->circuit, r->wires, r->wire_count, r->reals.values,
                                              r->reals.length)
                    : qrl_circuit_add_evolution(r->circuit, r->wires, r->wire_count, r->reals.values,
                                                r->reals.length, r->angles);
 }
 
-static qrl_status read_observable(reader *r, const json_t *object) {
-    if (json_object_get(object, "matrix")) {
-        QRL_TRY(read_wires(r, object));
-        QRL_TRY(qrl_json_get_reals(object, "matrix", &r->reals));
+static qrl_status read_products(reader *r, qrl_json products, size_t *count) {
+    r->spellings.length = 0;
+    for (qrl_json item = {0}; qrl_json_next(products, &item); ++*count) {
+        QRL_TRY(qrl_check_count("the number of products", *count + 1, 0, QRL_MAX_TERMS));
+        QRL_TRY(qrl_json_read_text(item, "products", &r->spellings));
+        qrl_text_append(&r->spellings, "", 1);
+    }
+    QRL_TRY(r->spellings.status);
+    QRL_RESERVE(r->products, r->product_capacity, *count);
+    for (size_t i = 0, at = 0; i < *count; at += strlen(r->products[i++]) + 1) {
+        r->products[i] = r->spellings.data + at;
+    }
+    return QRL_OK;
+}
+
+static qrl_status read_observable(reader *r, qrl_json_object *object) {
+    if (qrl_json_get(object, "matrix").start) {
+        QRL_TRY(read_matrix(r, object));
         return qrl_circuit_observe_matrix(r->circuit, r->wires, r->wire_count, r->reals.values,
                                           r->reals.length);
     }
-    const json_t *products = NULL;
-    QRL_TRY(qrl_json_get_array(object, "products", &products));
-    const size_t count = json_array_size(products);
-    QRL_RESERVE(r->products, r->product_capacity, count);
+    qrl_json products;
+    size_t count = 0;
+    QRL_TRY(get_array(object, "products", &products));
+    QRL_TRY(read_products(r, products, &count));
     QRL_RESERVE(r->reals.values, r->reals.capacity, count);
-    QRL_TRY(qrl_json_fill_reals(object, "coefficients", r->reals.values, count));
-    for (size_t i = 0; i < count; i++) {
-        QRL_TRY(qrl_json_read_string(json_array_get(products, i), "products", &r->products[i]));
-    }
+    QRL_TRY(qrl_json_fill_reals(qrl_json_get(object, "coefficients"), "coefficients",
+                                r->reals.values, count));
     return qrl_circuit_observe(r->circuit, r->reals.values, r->products, count);
 }
 
-static qrl_status read_each(reader *r, const json_t *object, const char *key,
-                            qrl_status (*read_one)(reader *, const json_t *)) {
-    const json_t *array = NULL;
-    QRL_TRY(qrl_json_get_array(object, key, &array));
-    for (size_t i = 0; i < json_array_size(array); i++) {
-        const qrl_status status = read_one(r, json_array_get(array, i));
+typedef qrl_status (*item_reader)(reader *r, qrl_json_object *object);
+
+static qrl_status read_item(reader *r, qrl_json item, const char *key, item_reader read) {
+    qrl_json_object object;
+    QRL_TRY(qrl_json_open(item, key, &object));
+    QRL_TRY(read(r, &object));
+    return qrl_json_close(&object);
+}
+
+static qrl_status read_each(reader *r, qrl_json_object *object, const char *key, item_reader read) {
+    qrl_json array;
+    QRL_TRY(get_array(object, key, &array));
+    size_t i = 0;
+    for (qrl_json item = {0}; qrl_json_next(array, &item); i++) {
+        QRL_TRY(qrl_poll_interrupt());
+        const qrl_status status = read_item(r, item, key, read);
         if (status != QRL_OK) {
             return QRL_FAIL(status, "%s[%zu]: %s", key, i, qrl_last_error());
         }
@@ -203,15 +273,17 @@ static qrl_status read_each(reader *r, const json_t *object, const char *key,
     return QRL_OK;
 }
 
-static qrl_status read_parts(reader *r, const json_t *object) {
-    qrl_circuit_options options = {.size = sizeof options};
-    QRL_TRY(qrl_json_get_fields(object, option_fields, &options));
+static qrl_status read_parts(reader *r, qrl_json_object *object) {
+    qrl_circuit_options options;
+    qrl_record_fill(&qrl_circuit_options_record, &options);
+    QRL_TRY(qrl_json_read_fields(object, &qrl_circuit_options_record, &options));
     QRL_TRY(qrl_circuit_create(&options, &r->circuit));
     QRL_TRY(read_each(r, object, "gates", read_gate));
-    return read_each(r, object, "observables", read_observable);
+    QRL_TRY(read_each(r, object, "observables", read_observable));
+    return qrl_json_close(object);
 }
 
-static qrl_status read_circuit(const json_t *object, void *target) {
+static qrl_status read_circuit(qrl_json_object *object, void *target) {
     reader r = {0};
     const qrl_status status = read_parts(&r, object);
     if (status == QRL_OK) {
@@ -223,11 +295,12 @@ static qrl_status read_circuit(const json_t *object, void *target) {
         free(r.terms[i]);
     }
     free(r.reals.values);
+    free(r.spellings.data);
     free(r.products);
     return qrl_as_damage(status);
 }
 
-const qrl_format qrl_circuit_format = {"libqrl-circuit", 1, write_circuit, read_circuit};
+const qrl_format qrl_circuit_format = {"libqrl-circuit", write_circuit, read_circuit, NULL};
 
 qrl_status qrl_circuit_to_json(const qrl_circuit *circuit, char **text) {
     QRL_REQUIRE(circuit);

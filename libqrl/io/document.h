@@ -2,15 +2,19 @@
 #ifndef QRL_IO_DOCUMENT_H
 #define QRL_IO_DOCUMENT_H
 
-#include "io/json.h"
+#include "io/json/read.h"
+#include "io/json/write.h"
+
+enum { QRL_FORMAT_VERSION = 2 };
 
 typedef struct {
     const char *name;
-    int version;
-    /* Adds the source's members to `object`, in the manner of qrl_json_put(). */
-    json_t *(*write)(json_t *object, const void *source);
-    /* Builds `target` from an object's members. */
-    qrl_status (*read)(const json_t *object, void *target);
+    /* Adds the source's members to the open object. */
+    void (*write)(qrl_text *text, const void *source);
+    /* Builds `target` from an object's members, and closes the object. */
+    qrl_status (*read)(qrl_json_object *object, void *target);
+    /* Writes version 1's members as version 2's. NULL if they are the same. */
+    qrl_status (*upgrade)(qrl_json_object *old, qrl_text *text);
 } qrl_format;
 
 /* A model holds a circuit, and a checkpoint a model. The targets are the addresses of handles. */
@@ -21,6 +25,12 @@ qrl_status qrl_document_from_text(const qrl_format *format, const char *text, si
                                   void *target);
 qrl_status qrl_document_save(const qrl_format *format, const void *source, const char *path);
 qrl_status qrl_document_load(const qrl_format *format, const char *path, void *target);
+
+/* One document as a member of another. */
+void qrl_document_put(qrl_text *text, const char *key, const qrl_format *format,
+                      const void *source);
+qrl_status qrl_document_get(qrl_json_object *parent, const char *key, const qrl_format *format,
+                            void *target);
 
 /* Passes `status` on, with a bad argument blamed on the document that supplied it. */
 static inline qrl_status qrl_as_damage(qrl_status status) {

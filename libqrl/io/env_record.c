@@ -1,62 +1,100 @@
 #include "io/env_record.h"
 
-/* Every number is a real, as it is once a document has been read, so that records compare. */
-json_t *qrl_env_record(const qrl_env *env) {
-    if (!env) {
-        return json_null();
-    }
+#include <stdlib.h>
+#include <string.h>
+
+enum { MEMBERS = 6 };
+
+typedef struct {
+    const char *key;
+    const double *values;
+    size_t length; /* of an array */
+    double value;  /* if there is no array */
+} member;
+
+static void list_members(const qrl_env *env, member members[MEMBERS]) {
     const qrl_env_options *table = &env->table;
-    json_t *record = qrl_json_put(json_object(), "name", json_string(env->name));
-    record = qrl_json_put(record, "actions", json_real(table->actions));
-    record = qrl_json_put(record, "max_steps", json_real(table->max_steps));
-    record = qrl_json_put(record, "failure", json_real(table->failure));
-    record = qrl_json_put(record, "noise", json_real(env->noise));
-    record = qrl_json_put(record, "scale", qrl_json_reals(env->scale, table->observation_size));
-    return qrl_json_put(record, "start_ranges",
-                        qrl_json_reals(env->start_ranges, 2 * (size_t)table->start_size));
+    members[0] = (member){"actions", .value = table->actions};
+    members[1] = (member){"max_steps", .value = table->max_steps};
+    members[2] = (member){"noise", .value = env->noise};
+    members[3] = (member){"scale", env->scale, table->observation_size, 0};
+    members[4] = (member){"start_ranges", env->start_ranges, 2 * (size_t)table->start_size, 0};
+    members[5] = (member){"failure", .value = table->failure};
 }
 
-/* Writes a value for a message, cut short if need be. */
-static const char *quote(const json_t *value, char *text, size_t size) {
-    const size_t flags = JSON_ENCODE_ANY | JSON_REAL_PRECISION(12);
-    const size_t length = value ? json_dumpb(value, text, size - 1, flags) : 0;
-    if (length == 0 || length >= size) {
-        return "...";
+void qrl_put_env_record(qrl_text *text, const char *key, const qrl_env *env) {
+    if (!env) {
+        return;
     }
-    text[length] = '\0';
-    return text;
+    member members[MEMBERS];
+    list_members(env, members);
+    qrl_json_begin(text, key, '{');
+    qrl_json_put_text(text, "name", env->name);
+    for (const member *m = members; m < members + MEMBERS; m++) {
+        if (m->values) {
+            qrl_json_put_reals(text, m->key, m->values, m->length);
+        } else {
+            qrl_json_put_real(text, m->key, m->value);
+        }
+    }
+    qrl_json_end(text, '}');
 }
 
-static qrl_status compare(const json_t *saved, json_t *given, const char *role) {
-    const char *key = NULL;
-    json_t *value = NULL;
-    json_object_foreach(given, key, value) {
-        const json_t *before = json_object_get(saved, key);
-        if (!json_equal(before, value)) {
-            char texts[2][72];
-            return QRL_FAIL(QRL_ERROR_ARGUMENT,
-                            "%s does not match the checkpoint: its %s is %s, but was %s", role, key,
-                            quote(value, texts[0], sizeof texts[0]),
-                            quote(before, texts[1], sizeof texts[1]));
+#define MISMATCH(role, format, ...)                                                                \
+    QRL_FAIL(QRL_ERROR_ARGUMENT, "%s does not match the checkpoint: its " format, role, __VA_ARGS__)
+
+static qrl_status compare(qrl_json_object *record, const member *given, qrl_reals *saved) {
+    const qrl_json value = qrl_json_get(record, given->key);
+    if (!given->values) {
+        double before = 0;
+        QRL_TRY(qrl_json_read_real(value, given->key, &before));
+        return before == given->value ? QRL_OK
+                                      : MISMATCH(record->name, "%s is %.15g, but was %.15g",
+                                                 given->key, given->value, before);
+    }
+    QRL_TRY(qrl_json_read_reals(value, given->key, saved));
+    if (saved->length != given->length) {
+        return MISMATCH(record->name, "%s has %zu numbers, but had %zu", given->key, given->length,
+                        saved->length);
+    }
+    for (size_t i = 0; i < given->length; i++) {
+        if (saved->values[i] != given->values[i]) {
+            return MISMATCH(record->name, "%s[%zu] is %.15g, but was %.15g", given->key, i,
+                            given->values[i], saved->values[i]);
         }
     }
     return QRL_OK;
 }
 
-qrl_status qrl_env_match_record(const json_t *checkpoint, const char *key, const qrl_env *env) {
-    const json_t *saved = json_object_get(checkpoint, key);
-    if (!json_is_null(saved) && !json_is_object(saved)) {
-        return QRL_FAIL(QRL_ERROR_FORMAT, "\"%s\" must be an object or null", key);
+static qrl_status match(qrl_json_object *record, const qrl_env *env, qrl_text *name,
+                        qrl_reals *saved) {
+    QRL_TRY(qrl_json_read_text(qrl_json_get(record, "name"), "name", name));
+    if (strcmp(name->data, env->name) != 0) {
+        return MISMATCH(record->name, "name is \"%.60s\", but was \"%.60s\"", env->name,
+                        name->data);
     }
-    if (json_is_null(saved) != !env) {
+    member members[MEMBERS];
+    list_members(env, members);
+    /* An environment that has no rule of failure contradicts none, and that member is the last. */
+    const size_t count = MEMBERS - (env->table.failure == QRL_FAILURE_UNKNOWN);
+    for (size_t i = 0; i < count; i++) {
+        QRL_TRY(compare(record, &members[i], saved));
+    }
+    return QRL_OK;
+}
+
+qrl_status qrl_match_env_record(qrl_json_object *checkpoint, const char *key, const qrl_env *env) {
+    const qrl_json value = qrl_json_get(checkpoint, key);
+    qrl_json_object record;
+    QRL_TRY(qrl_json_open(value, key, &record));
+    if (qrl_json_is_none(value) != !env) {
         return QRL_FAIL(QRL_ERROR_ARGUMENT, "%s is %s, but the checkpoint was saved %s one", key,
                         env ? "given" : "missing", env ? "without" : "with");
     }
-    json_t *given = qrl_env_record(env);
-    if (!given) {
-        return QRL_FAIL(QRL_ERROR_MEMORY, "out of memory for comparing environments");
-    }
-    const qrl_status status = compare(saved, given, key);
-    json_decref(given);
+    qrl_text name = {0};
+    qrl_reals saved = {0};
+    const qrl_status status = env ? match(&record, env, &name, &saved) : QRL_OK;
+    free(name.data);
+    free(saved.values);
     return status;
 }

@@ -3,10 +3,10 @@
 #define QRL_IO_ENV_RECORD_H
 
 #include "env/env.h"
-#include "io/json.h"
+#include "io/document.h"
 
 /* Both accept a NULL environment. */
-json_t *qrl_env_record(const qrl_env *env);
-qrl_status qrl_env_match_record(const json_t *checkpoint, const char *key, const qrl_env *env);
+void qrl_put_env_record(qrl_text *text, const char *key, const qrl_env *env);
+qrl_status qrl_match_env_record(qrl_json_object *checkpoint, const char *key, const qrl_env *env);
 
 #endif

@@ -1,88 +1,105 @@
-/* The model file: a policy's circuit, head, scale and parameters. */
+/* The model file: a policy's input stage, model and head. */
 #include "base/check.h"
 #include "base/memory.h"
-#include "io/document.h"
-#include "policy/policy.h"
+#include "io/learnt_json.h"
+#include "io/space_json.h"
 
+#define QRL_RECORD qrl_policy_options
 static const qrl_field head_fields[] = {
-    QRL_NAME_FIELD(qrl_policy_options, head, "auto", "born", "softmax", "proportional"),
-    QRL_FIELD(qrl_policy_options, actions, UINT32),
-    {0},
+    {QRL_FIELD_OF(head, QRL_FIELD_CHOICE), .choices = &qrl_head_choices},
+    {QRL_COUNT_FIELD(actions)},
 };
+static const qrl_record head_record = QRL_RECORD_OF(qrl_policy_options, head_fields);
 
-static json_t *write_outcome_map(const qrl_circuit *circuit) {
-    if (!circuit->outcome_map) {
-        return json_null();
+static void put_outcome_map(qrl_text *text, const qrl_circuit *circuit) {
+    qrl_json_begin(text, "outcome_map", '[');
+    for (size_t i = 0; i < circuit->amplitudes; i++) {
+        qrl_json_put_real(text, NULL, circuit->outcome_map[i]);
     }
-    json_t *array = json_array();
-    for (size_t i = 0; array && i < circuit->amplitudes; i++) {
-        array = qrl_json_push(array, json_integer(circuit->outcome_map[i]));
-    }
-    return array;
+    qrl_json_end(text, ']');
 }
 
-static json_t *write_model(json_t *object, const void *source) {
+static void write_model(qrl_text *text, const void *source) {
     const qrl_policy *policy = source;
-    const qrl_policy_options head = {.head = policy->head, .actions = policy->actions};
-    object = qrl_json_put_fields(object, head_fields, &head);
-    object = qrl_json_put(object, "outcome_map", write_outcome_map(policy->circuit));
-    object = qrl_json_put(object, "scale", qrl_json_reals(policy->scale, policy->inputs));
-    object = qrl_json_put(object, "params", qrl_json_reals(policy->params, policy->param_count));
-    return qrl_json_put(object, "circuit",
-                        qrl_circuit_format.write(json_object(), policy->circuit));
+    const qrl_space *actions = &policy->actions;
+    const qrl_circuit *circuit = policy->model->circuit;
+    const qrl_policy_options head = {.head = policy->head_kind,
+                                     .actions = qrl_space_choices(actions)};
+    qrl_json_put_fields(text, &head_record, &head);
+    if (!qrl_space_is_index(actions) || actions->low[0] != 0 || actions->layout) {
+        qrl_put_space(text, "action_space", actions);
+    }
+    if (!policy->stage.all_real || policy->stage.space.layout) {
+        qrl_put_space(text, "observation_space", &policy->stage.space);
+    }
+    qrl_put_learnt(text, policy, policy->learnt);
+    if (circuit->outcome_map) {
+        put_outcome_map(text, circuit);
+    }
+    qrl_document_put(text, "circuit", &qrl_circuit_format, circuit);
 }
 
 typedef struct {
-    qrl_circuit *circuit;
-    qrl_reals scale, params;
+    qrl_policy_recipe recipe;
+    qrl_saved_space observations, actions;
     int32_t *outcome_map;
-    size_t outcomes;
+    size_t outcome_capacity;
+    qrl_circuit *circuit;
+    qrl_policy *policy;
 } model_parts;
 
-static qrl_status read_outcome_map(const json_t *object, model_parts *parts) {
-    if (json_is_null(json_object_get(object, "outcome_map"))) {
-        return QRL_OK;
-    }
-    const json_t *array = NULL;
-    QRL_TRY(qrl_json_get_array(object, "outcome_map", &array));
-    parts->outcomes = json_array_size(array);
-    QRL_ALLOC(parts->outcome_map, parts->outcomes);
-    for (size_t i = 0; i < parts->outcomes; i++) {
+static qrl_status read_outcome_map(qrl_json array, model_parts *parts) {
+    size_t count = 0;
+    QRL_TRY(qrl_json_check_array(array, "outcome_map"));
+    for (qrl_json item = {0}; qrl_json_next(array, &item); count++) {
         int64_t action = 0;
-        QRL_TRY(
-            qrl_json_read_whole(json_array_get(array, i), "outcome_map", 0, INT32_MAX, &action));
-        parts->outcome_map[i] = (int32_t)action;
+        QRL_TRY(qrl_json_read_whole(item, "outcome_map", 0, INT32_MAX, &action));
+        QRL_RESERVE(parts->outcome_map, parts->outcome_capacity, count + 1);
+        parts->outcome_map[count] = (int32_t)action;
     }
+    parts->recipe.options.outcome_map = parts->outcome_map;
+    parts->recipe.options.outcome_map_length = count;
     return QRL_OK;
 }
 
-static qrl_status assemble(const json_t *object, model_parts *parts, qrl_policy **policy) {
-    qrl_policy_options options = {.size = sizeof options};
-    QRL_TRY(qrl_json_get_fields(object, head_fields, &options));
-    QRL_TRY(qrl_json_get_reals(object, "scale", &parts->scale));
-    QRL_TRY(qrl_json_get_reals(object, "params", &parts->params));
-    QRL_TRY(read_outcome_map(object, parts));
-    QRL_TRY(qrl_circuit_format.read(json_object_get(object, "circuit"), &parts->circuit));
-    options.scale = parts->scale.values;
-    options.scale_length = parts->scale.length;
-    options.params = parts->params.values;
-    options.params_length = parts->params.length;
-    options.outcome_map = parts->outcome_map;
-    options.outcome_map_length = parts->outcomes;
-    return qrl_policy_create(parts->circuit, &options, policy);
+static qrl_status build(qrl_json_object *object, model_parts *parts) {
+    QRL_TRY(read_outcome_map(qrl_json_get(object, "outcome_map"), parts));
+    QRL_TRY(qrl_document_get(object, "circuit", &qrl_circuit_format, &parts->circuit));
+    return qrl_policy_from_circuit(parts->circuit, &parts->recipe, &parts->policy);
 }
 
-static qrl_status read_model(const json_t *object, void *target) {
+static qrl_status assemble(qrl_json_object *object, model_parts *parts) {
+    qrl_policy_options *options = &parts->recipe.options;
+    qrl_record_fill(&qrl_policy_options_record, options);
+    QRL_TRY(qrl_json_read_fields(object, &head_record, options));
+    QRL_TRY(qrl_read_space(object, "observation_space", &parts->observations,
+                           &options->observation_space));
+    QRL_TRY(qrl_read_space(object, "action_space", &parts->actions, &options->action_space));
+    QRL_TRY(build(object, parts));
+    qrl_policy *policy = parts->policy;
+    /* A stage is fixed unless the file says what it has learnt from. */
+    *policy->stage.readings = INFINITY;
+    QRL_TRY(qrl_read_learnt(object, policy, policy->learnt));
+    qrl_policy_assign(policy, NULL, 0);
+    return qrl_json_close(object);
+}
+
+static qrl_status read_model(qrl_json_object *object, void *target) {
     model_parts parts = {0};
-    const qrl_status status = assemble(object, &parts, target);
+    const qrl_status status = assemble(object, &parts);
+    if (status == QRL_OK) {
+        *(qrl_policy **)target = parts.policy;
+    } else {
+        qrl_policy_free(parts.policy);
+    }
+    qrl_saved_space_release(&parts.observations);
+    qrl_saved_space_release(&parts.actions);
     qrl_circuit_free(parts.circuit);
-    free(parts.scale.values);
-    free(parts.params.values);
     free(parts.outcome_map);
     return qrl_as_damage(status);
 }
 
-const qrl_format qrl_model_format = {"libqrl-model", 1, write_model, read_model};
+const qrl_format qrl_model_format = {"libqrl-model", write_model, read_model, NULL};
 
 qrl_status qrl_policy_save(const qrl_policy *policy, const char *path) {
     QRL_REQUIRE(policy);

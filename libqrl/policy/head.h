@@ -1,31 +1,107 @@
-/* Heads turn a circuit's outputs into action probabilities. */
+/* A head turns a model's outputs into scores, and scores into a distribution over actions. Arrays
+ * are row-major, one sample a row. */
 #ifndef QRL_POLICY_HEAD_H
 #define QRL_POLICY_HEAD_H
 
-#include "policy/policy.h"
+#include "base/choices.h"
+#include "base/source.h"
+#include "env/space.h"
+#include "model/model.h"
 
-/* One sample on its way back through a head. */
+typedef struct qrl_head_table qrl_head_table;
+
 typedef struct {
-    const double *outputs, *probabilities, *d_probabilities;
-    double *d_outputs; /* to overwrite */
-    double *d_weights; /* to add to, unless NULL */
-} qrl_head_sample;
+    const qrl_head_table *table;
+    const qrl_space *space; /* of the actions */
+    qrl_model *model;
+    const double *weights; /* scores x outputs, if the head is weighted */
+    uint32_t scores;
+    double *scratch; /* for two sets of `scratch_rows` rows of scores */
+    size_t scratch_rows;
+} qrl_policy_head;
+
+/* Learners see an action as its *draw*: the same numbers in the distribution's own terms. */
+typedef struct {
+    uint32_t (*count_scores)(const qrl_space *space);
+    /* The most probable actions, or sampled ones if there is a stream for each. */
+    void (*choose)(const qrl_policy_head *head, size_t count, const double *scores,
+                   qrl_random *streams, double *actions);
+    void (*to_draws)(const qrl_space *space, size_t count, const double *actions, double *draws);
+    /* Up to a term that depends on the draw alone. */
+    void (*log_probability)(const qrl_policy_head *head, size_t count, const double *scores,
+                            const double *draws, double *logs);
+    /* Writes the gradient of sum(d_logs * log-probabilities) + d_entropy * sum(entropies). */
+    void (*backward)(const qrl_policy_head *head, size_t count, const double *scores,
+                     const double *draws, const double *d_logs, double d_entropy, double *d_scores);
+    /* The exported file's public functions, which call @_scores() of export/c.c. */
+    void (*declare_c)(const qrl_policy_head *head, const qrl_source *source);
+    void (*define_c)(const qrl_policy_head *head, const qrl_source *source);
+} qrl_distribution;
+
+/* A choice among the values of each discrete number, with the head's own probabilities. */
+extern const qrl_distribution qrl_categorical;
+
+/* Keeps the logarithm and its slope finite for an action that the policy rules out. */
+static inline double qrl_above_floor(double probability) {
+    return probability > 1e-12 ? probability : 1e-12;
+}
+
+/* One observation's way through a policy. */
+typedef struct {
+    const double *scores;
+    const double *best; /* the greedy action's draw */
+    double error;       /* the model's */
+} qrl_decision;
 
 struct qrl_head_table {
-    /* Checks that the circuit suits the head, and gives it the outputs that the head reads. */
-    qrl_status (*adapt)(qrl_circuit *circuit, const qrl_policy_options *options);
-    void (*forward)(const qrl_policy *policy, size_t count, const double *outputs,
-                    double *probabilities);
-    /* NULL if the outputs are the probabilities. */
-    void (*backward)(const qrl_policy *policy, const qrl_head_sample *sample);
-    bool has_weights; /* actions x outputs of them */
+    const qrl_distribution *distribution;
+    /* The scores are trainable weights times the outputs, and otherwise the outputs themselves. */
+    bool weighted;
+    /* The scores estimate each action's value, and do not merely rank the actions. */
+    bool gives_values;
+
+    /* Checks that a circuit suits the head, and gives it the outputs that the head reads. */
+    qrl_status (*adapt)(qrl_circuit *circuit, const qrl_space *space,
+                        const qrl_policy_options *options);
+    /* May change the weights that were drawn for a start. */
+    void (*start)(const qrl_policy_head *head, double *weights);
+
+    /* For discrete actions. The second writes the gradient of sum(d_probabilities * those). */
+    void (*probabilities)(const qrl_policy_head *head, size_t count, const double *scores,
+                          double *probabilities);
+    void (*probabilities_backward)(const qrl_policy_head *head, size_t count, const double *scores,
+                                   const double *probabilities, const double *d_probabilities,
+                                   double *d_scores);
+
+    /* Each is NULL where there is no proof; see docs/bounds.md. `gain` times the length of the
+     * model's rates is the Lipschitz bound, and the greedy action stands while sum(rates *
+     * |change|) is below `margin`. */
+    double (*gain)(const qrl_policy_head *head);
+    double (*paper_bound)(const qrl_policy_head *head);
+    double (*margin)(const qrl_policy_head *head, const qrl_decision *decision);
+
+    /* What the distribution's exported C needs of the head. */
+    const char *c_source;
+    /* Says in OpenQASM comments how shots become actions. */
+    void (*explain)(const qrl_policy_head *head, qrl_text *text);
 };
 
-extern const qrl_head_table qrl_born_head, qrl_softmax_head, qrl_proportional_head;
+#define QRL_DECLARE_HEAD(constant, name) extern const qrl_head_table qrl_##name##_head;
+QRL_EACH_HEAD(QRL_DECLARE_HEAD, QRL_SKIP)
 
 /* Whether the parity decoding can express this many actions. */
 static inline bool qrl_parity_fits(uint32_t actions, uint32_t qubits) {
     return (actions & (actions - 1)) == 0 && actions <= (size_t)1 << qubits;
 }
+
+/* Refuses all but one discrete number. */
+qrl_status qrl_require_index(const qrl_space *space, const char *head);
+
+/* Gives a circuit without observables one on each wire. With `bias`, it also makes sure that the
+ * last is the identity, whose weights then shift the scores. */
+qrl_status qrl_observe_features(qrl_circuit *circuit, bool bias);
+
+/* Lists the observables and the weights of a weighted head, as OpenQASM comments. */
+void qrl_explain_weights(const qrl_policy_head *head, qrl_text *text);
 
 #endif

@@ -1,86 +1,110 @@
-/* A policy, and the unchecked batch operations that the layers above use. */
+/* A policy is an input stage, a model and a head. These are the unchecked batch operations that the
+ * layers above use; arrays are row-major, one sample a row. */
 #ifndef QRL_POLICY_POLICY_H
 #define QRL_POLICY_POLICY_H
 
-#include "base/random.h"
-#include "sim/simulator.h"
-
-typedef struct qrl_head_table qrl_head_table;
-typedef struct qrl_sensitivity qrl_sensitivity;
+#include "base/handle.h"
+#include "policy/head.h"
+#include "policy/input_stage.h"
 
 struct qrl_policy {
-    atomic_size_t references;
-    qrl_simulator *simulator;
-    const qrl_circuit *circuit; /* the simulator's; under the Born head, it has groups */
-    int32_t head;               /* a qrl_head */
-    const qrl_head_table *head_table;
-    uint32_t inputs, outputs, actions;
-    uint32_t threads;
-    size_t param_count;
-    double *params; /* the circuit's, then the softmax head's weights, a row an action */
-    double *scale;
-    qrl_random stream;
-    qrl_sensitivity *sensitivity; /* NULL where no bound can be proved */
+    qrl_handle handle; /* busy while the model runs */
+    uint32_t holders;  /* running calls under which it may act, but must not change */
 
-    /* Scratch for a forward pass over a grain of samples. It grows only off the real-time path. */
+    qrl_input_stage stage;
+    qrl_model *model;
+    qrl_policy_head head;
+    int32_t head_kind; /* a qrl_head */
+    qrl_space actions;
+
+    /* All that training changes: the parameters, the model's and then the head's, and after them
+     * the input stage's numbers. */
+    double *learnt;
+    size_t param_count, learnt_count;
+
+    uint32_t threads;
+    qrl_random stream;
+
+    /* For the public calls: a pass of `scratch_rows`, which grows only off the real-time path. */
     double *scratch;
-    size_t scratch_capacity;
-    double *action_scratch; /* one sample's probabilities */
+    size_t scratch_rows, scratch_capacity;
+    double *action; /* one */
 };
 
-/* Arrays are row-major, one sample a row. Those that a run writes may be NULL to skip them. */
+/* What the ready policies add to the public options, which they have checked. */
 typedef struct {
-    size_t count;
-    const double *observations; /* finite, in the environment's units */
-    double *probabilities;      /* from a forward run only */
-    double *norms;              /* photonic policies only */
+    qrl_policy_options options;
+    bool guessed_scale; /* the options' scale is only where learning starts */
+    bool confined;      /* a model that leaks gets short inputs from the start */
+    /* Factors on the drawn start values of those parameters; 0 means 1. */
+    double input_spread, head_spread;
+} qrl_policy_recipe;
 
-    /* Asks for the gradient of sum(d_probabilities * probabilities) + d_norm * sum(norms). */
-    const double *d_probabilities;
-    double d_norm;
-    double *d_params; /* one row for the whole batch, or one a sample if `per_sample` */
-    double *d_observations;
-    bool per_sample;
-
-    bool any_leak;
-    uint32_t threads;
-} qrl_policy_job;
-
-qrl_status qrl_policy_run(qrl_policy *policy, const qrl_policy_job *job);
-
-/* Runs one observation, leaves its probabilities in `action_scratch`, and points at the circuit's
- * outputs, which last until the next run. */
-qrl_status qrl_policy_run_one(qrl_policy *policy, const double *observation,
-                              const double **outputs);
-
-/* Replaces the parameters with finite ones, which may be NULL if there are none. */
-void qrl_policy_assign(qrl_policy *policy, const double *params);
+/* The head adapts the circuit, which stays the caller's. */
+qrl_status qrl_policy_from_circuit(qrl_circuit *circuit, const qrl_policy_recipe *recipe,
+                                   qrl_policy **policy);
+/* Takes over the model, even if it fails. */
+qrl_status qrl_policy_from_model(qrl_model *model, const qrl_policy_recipe *recipe,
+                                 qrl_policy **policy);
 
 qrl_policy *qrl_policy_retain(qrl_policy *policy);
 
-static inline const double *qrl_policy_weights(const qrl_policy *policy) {
-    return policy->params + policy->circuit->options.params;
+/* Fails unless the policy may be changed. */
+static inline qrl_status qrl_policy_check_free(const qrl_policy *policy) {
+    return qrl_check_idle(policy->handle.busy || policy->holders > 0, "policy");
 }
 
-/* The most probable action; the lowest at a tie. */
-static inline int32_t qrl_greedy_action(const double *probabilities, uint32_t actions) {
-    uint32_t best = 0;
-    for (uint32_t action = 1; action < actions; action++) {
-        best = probabilities[action] > probabilities[best] ? action : best;
-    }
-    return (int32_t)best;
+qrl_status qrl_policy_check_same_shape(const qrl_policy *policy, const qrl_policy *other);
+
+/* Replaces the first `count` learnt numbers with sound ones. They may be the policy's own. */
+void qrl_policy_assign(qrl_policy *policy, const double *numbers, size_t count);
+
+/* Samples on their way from the model's inputs to the head's scores. */
+typedef struct {
+    size_t count;
+    double *inputs, *outputs;
+    double *scores; /* the outputs themselves, unless the head is weighted */
+    double *norms;  /* for a model that leaks; may be NULL */
+    bool any_leak;
+    uint32_t threads;
+} qrl_pass;
+
+/* The numbers that a sample takes in a pass, which qrl_pass_in() lays out for up to `rows`. */
+size_t qrl_pass_width(const qrl_policy *policy);
+qrl_pass qrl_pass_in(const qrl_policy *policy, double *memory, size_t rows);
+/* The same for inputs that lie elsewhere, and take none of the memory. */
+qrl_pass qrl_pass_over(const qrl_policy *policy, const double *inputs, double *memory, size_t rows);
+
+/* Fills a pass that has its count and its inputs. */
+qrl_status qrl_policy_forward(qrl_policy *policy, const qrl_pass *pass);
+
+/* Asks for the gradient of sum(d_scores * scores) + d_norm * sum(norms). */
+typedef struct {
+    const double *d_scores;
+    double d_norm;
+    double *d_params; /* one row for the whole pass, or one a sample; may be NULL */
+    double *d_inputs; /* may be NULL */
+    bool per_sample;
+} qrl_cotangents;
+
+/* Takes a pass that has gone forward with the present parameters. */
+qrl_status qrl_policy_backward(qrl_policy *policy, const qrl_pass *pass, const qrl_cotangents *d);
+
+/* Checks one observation and runs it. The pass lasts until the policy next runs. */
+qrl_status qrl_policy_run_one(qrl_policy *policy, const double *observation, size_t length,
+                              qrl_pass *pass);
+
+/* Brackets a public call that runs the model. */
+static inline qrl_status qrl_policy_enter(qrl_policy *policy) {
+    QRL_TRY(qrl_check_idle(policy->handle.busy, "policy"));
+    qrl_handle_claim(&policy->handle);
+    return QRL_OK;
 }
 
-/* Draws an action, and never one of probability 0, however the sum rounds. */
-static inline int32_t qrl_sample_action(const double *probabilities, uint32_t actions,
-                                        qrl_random *stream) {
-    double rest = qrl_random_uniform(stream);
-    uint32_t drawn = 0;
-    for (uint32_t action = 0; action < actions; action++) {
-        drawn = ((rest >= 0) & (probabilities[action] > 0)) ? action : drawn;
-        rest -= probabilities[action];
-    }
-    return (int32_t)drawn;
+static inline qrl_status qrl_policy_leave(qrl_policy *policy, qrl_status status) {
+    policy->handle.busy = false;
+    qrl_policy_free(policy);
+    return status;
 }
 
 #endif

@@ -1,133 +1,51 @@
-/* From observations to probabilities and actions, and back to gradients. */
+/* The public calls that run a policy. */
 #include "base/check.h"
+#include "base/float_mode.h"
+#include "base/interrupt.h"
 #include "base/memory.h"
-#include "policy/head.h"
+#include "policy/policy.h"
 
 #include <string.h>
 
-/* Grains that each thread gets in one part of a long forward run. */
+/* Grains that each thread gets in one part of a long batch. */
 enum { GRAINS_PER_THREAD = 64 };
 
-static size_t forward_width(const qrl_policy *policy) {
-    return (size_t)policy->inputs + policy->outputs;
+static qrl_status check_observations(const qrl_policy *policy, const char *name, size_t count,
+                                     const double *observations, size_t length) {
+    const qrl_input_stage *stage = &policy->stage;
+    QRL_TRY(qrl_check_numbers(name, observations, length, qrl_product(count, stage->space.length)));
+    return stage->all_real ? QRL_OK : qrl_space_check(&stage->space, name, count, observations);
 }
 
-static qrl_status reserve_rows(qrl_policy *policy, size_t rows, size_t width) {
-    QRL_RESERVE(policy->scratch, policy->scratch_capacity, qrl_product(rows, width));
-    return QRL_OK;
+static qrl_status run_rows(qrl_policy *policy, const double *observations, size_t first,
+                           size_t count, double *memory, qrl_pass *pass) {
+    *pass = qrl_pass_in(policy, memory, count);
+    pass->threads = policy->threads;
+    if (policy->stage.inputs > 0) {
+        qrl_stage_encode(&policy->stage, count, observations + first * policy->stage.space.length,
+                         pass->inputs);
+    }
+    return qrl_policy_forward(policy, pass);
 }
 
-static void divide_by_scale(const qrl_policy *policy, size_t count, const double *rows,
-                            double *scaled) {
-    const size_t width = policy->inputs;
-    const double *scale = policy->scale;
-    for (size_t first = 0; first < count * width; first += width) {
-        for (size_t i = 0; i < width; i++) {
-            scaled[first + i] = rows[first + i] / scale[i];
-        }
-    }
+qrl_status qrl_policy_run_one(qrl_policy *policy, const double *observation, size_t length,
+                              qrl_pass *pass) {
+    QRL_TRY(check_observations(policy, "observation", 1, observation, length));
+    return run_rows(policy, observation, 0, 1, policy->scratch, pass);
 }
 
-/* Scales `count` observations into the scratch, and returns the simulator's job for them. */
-static qrl_job open_job(qrl_policy *policy, const qrl_policy_job *job, size_t first, size_t count) {
-    if (policy->inputs > 0 && count > 0) {
-        divide_by_scale(policy, count, job->observations + first * policy->inputs, policy->scratch);
+static qrl_status decide(qrl_policy *policy, const double *observation, size_t length,
+                         int32_t greedy, double *action) {
+    QRL_USE_DEFAULT_FLOAT_MODE();
+    QRL_TRY(qrl_check_choice("greedy", greedy, 0, 1));
+    QRL_TRY(qrl_policy_enter(policy));
+    qrl_pass pass;
+    const qrl_status status = qrl_policy_run_one(policy, observation, length, &pass);
+    if (status == QRL_OK) {
+        policy->head.table->distribution->choose(&policy->head, 1, pass.scores,
+                                                 greedy ? NULL : &policy->stream, action);
     }
-    return (qrl_job){.count = count,
-                     .inputs = policy->scratch,
-                     .outputs = policy->scratch + count * policy->inputs,
-                     .norms = job->norms ? job->norms + first : NULL,
-                     .any_leak = job->any_leak,
-                     .threads = job->threads};
-}
-
-static qrl_status apply_head(const qrl_policy *policy, const qrl_job *part, double *probabilities) {
-    policy->head_table->forward(policy, part->count, part->outputs, probabilities);
-    if (policy->head_table->backward &&
-        !qrl_all_finite(probabilities, part->count * policy->actions)) {
-        return QRL_FAIL(QRL_ERROR_NUMERIC, "the head overflowed: a weight is too large");
-    }
-    return QRL_OK;
-}
-
-/* Parts are whole grains, so the simulator's tasks are the same for any number of threads. */
-static qrl_status run_forward(qrl_policy *policy, const qrl_policy_job *job) {
-    size_t rows = qrl_simulator_grain(policy->simulator);
-    if (job->threads > 1) {
-        rows *= (size_t)job->threads * GRAINS_PER_THREAD;
-        QRL_TRY(reserve_rows(policy, qrl_min(rows, job->count), forward_width(policy)));
-    }
-    for (size_t first = 0; first < job->count; first += rows) {
-        const qrl_job part = open_job(policy, job, first, qrl_min(rows, job->count - first));
-        QRL_TRY(qrl_simulator_run(policy->simulator, &part));
-        if (job->probabilities) {
-            QRL_TRY(apply_head(policy, &part, job->probabilities + first * policy->actions));
-        }
-    }
-    return QRL_OK;
-}
-
-/* Gives the circuit its cotangents, and the head's weights their gradient. */
-static qrl_status reverse_head(qrl_policy *policy, const qrl_policy_job *job, const qrl_job *part,
-                               double *d_outputs) {
-    QRL_TRY(qrl_simulator_run(policy->simulator, part));
-    for (size_t i = 0; i < job->count; i++) {
-        qrl_head_sample sample = {.outputs = part->outputs + i * policy->outputs,
-                                  .probabilities = policy->action_scratch,
-                                  .d_probabilities = job->d_probabilities + i * policy->actions};
-        sample.d_outputs = d_outputs + i * policy->outputs;
-        if (job->d_params) {
-            sample.d_weights = job->d_params + (job->per_sample ? i : 0) * policy->param_count +
-                               policy->circuit->options.params;
-        }
-        policy->head_table->forward(policy, 1, sample.outputs, policy->action_scratch);
-        policy->head_table->backward(policy, &sample);
-    }
-    return QRL_OK;
-}
-
-static qrl_status run_backward(qrl_policy *policy, const qrl_policy_job *job) {
-    const size_t circuit_params = policy->circuit->options.params;
-    /* The simulator's rows have no room for the head's weights, so they go through the scratch. */
-    const bool detour = job->per_sample && policy->head_table->has_weights;
-    QRL_TRY(reserve_rows(policy, job->count,
-                         forward_width(policy) + policy->outputs + (detour ? circuit_params : 0)));
-    qrl_job part = open_job(policy, job, 0, job->count);
-    double *d_outputs = part.outputs + job->count * policy->outputs;
-    const size_t gradient_length = (job->per_sample ? job->count : 1) * policy->param_count;
-    if (job->d_params) {
-        memset(job->d_params, 0, gradient_length * sizeof *job->d_params);
-    }
-    if (policy->head_table->backward) {
-        QRL_TRY(reverse_head(policy, job, &part, d_outputs));
-    }
-    part.d_outputs = policy->head_table->backward ? d_outputs : job->d_probabilities;
-    part.d_norm = job->d_norm;
-    part.d_params = detour ? d_outputs + job->count * policy->outputs : job->d_params;
-    part.d_inputs = job->d_observations;
-    part.per_sample = job->per_sample;
-    QRL_TRY(qrl_simulator_run(policy->simulator, &part));
-    for (size_t i = 0; detour && job->d_params && i < job->count; i++) {
-        memcpy(job->d_params + i * policy->param_count, part.d_params + i * circuit_params,
-               circuit_params * sizeof *job->d_params);
-    }
-    if (job->d_observations) {
-        divide_by_scale(policy, job->count, job->d_observations, job->d_observations);
-    }
-    return QRL_OK;
-}
-
-qrl_status qrl_policy_run(qrl_policy *policy, const qrl_policy_job *job) {
-    return job->d_probabilities ? run_backward(policy, job) : run_forward(policy, job);
-}
-
-qrl_status qrl_policy_run_one(qrl_policy *policy, const double *observation,
-                              const double **outputs) {
-    const qrl_policy_job job = {.observations = observation, .threads = policy->threads};
-    const qrl_job part = open_job(policy, &job, 0, 1);
-    QRL_TRY(qrl_simulator_run(policy->simulator, &part));
-    *outputs = part.outputs;
-    return apply_head(policy, &part, policy->action_scratch);
+    return qrl_policy_leave(policy, status);
 }
 
 qrl_status qrl_policy_act(qrl_policy *policy, const double *observation, size_t observation_length,
@@ -135,47 +53,146 @@ qrl_status qrl_policy_act(qrl_policy *policy, const double *observation, size_t 
     QRL_REQUIRE(action);
     *action = -1;
     QRL_REQUIRE(policy);
-    QRL_TRY(qrl_check_numbers("observation", observation, observation_length, policy->inputs));
-    QRL_TRY(qrl_check_choice("greedy", greedy, 0, 1));
-    const double *outputs = NULL;
-    QRL_TRY(qrl_policy_run_one(policy, observation, &outputs));
-    *action = greedy ? qrl_greedy_action(policy->action_scratch, policy->actions)
-                     : qrl_sample_action(policy->action_scratch, policy->actions, &policy->stream);
+    if (!qrl_space_is_index(&policy->actions)) {
+        return QRL_FAIL(QRL_ERROR_UNSUPPORTED,
+                        "an action here is not one discrete number; call qrl_policy_act_values()");
+    }
+    *action = qrl_space_no_action(&policy->actions);
+    double value = 0;
+    QRL_TRY(decide(policy, observation, observation_length, greedy, &value));
+    *action = (int32_t)value;
     return QRL_OK;
+}
+
+qrl_status qrl_policy_act_values(qrl_policy *policy, const double *observation,
+                                 size_t observation_length, int32_t greedy, double *action,
+                                 size_t action_length) {
+    QRL_REQUIRE(policy);
+    QRL_TRY(qrl_check_array("action", action, action_length, policy->actions.length));
+    const qrl_status status = decide(policy, observation, observation_length, greedy, action);
+    for (size_t i = 0; status != QRL_OK && i < action_length; i++) {
+        action[i] = NAN;
+    }
+    return status;
+}
+
+/* A call on a batch. Its arrays that are not NULL say what it wants. */
+typedef struct {
+    size_t count;
+    const double *observations;
+    double *scores, *probabilities;
+    const double *weights;
+    double *d_params, *d_observations;
+} batch_call;
+
+static qrl_status run_forward(qrl_policy *policy, const batch_call *call) {
+    const qrl_policy_head *head = &policy->head;
+    size_t rows = policy->scratch_rows;
+    if (policy->threads > 1) {
+        rows = policy->model->grain * policy->threads * GRAINS_PER_THREAD;
+        QRL_RESERVE(policy->scratch, policy->scratch_capacity,
+                    qrl_product(qrl_min(rows, call->count), qrl_pass_width(policy)));
+    }
+    for (size_t first = 0; first < call->count; first += rows) {
+        QRL_TRY(first > 0 ? qrl_poll_interrupt() : QRL_OK);
+        qrl_pass pass;
+        QRL_TRY(run_rows(policy, call->observations, first, qrl_min(rows, call->count - first),
+                         policy->scratch, &pass));
+        if (call->scores) {
+            memcpy(call->scores + first * head->scores, pass.scores,
+                   pass.count * head->scores * sizeof *pass.scores);
+        } else {
+            head->table->probabilities(head, pass.count, pass.scores,
+                                       call->probabilities + first * head->scores);
+        }
+    }
+    return QRL_OK;
+}
+
+static qrl_status differentiate(qrl_policy *policy, const batch_call *call, double *memory) {
+    const qrl_policy_head *head = &policy->head;
+    const size_t count = call->count;
+    double *probabilities = memory + count * qrl_pass_width(policy);
+    double *d_scores = probabilities + count * head->scores;
+    const qrl_cotangents d = {.d_scores = d_scores,
+                              .d_params = call->d_params,
+                              .d_inputs =
+                                  call->d_observations ? d_scores + count * head->scores : NULL};
+    qrl_pass pass;
+    QRL_TRY(run_rows(policy, call->observations, 0, count, memory, &pass));
+    head->table->probabilities(head, count, pass.scores, probabilities);
+    head->table->probabilities_backward(head, count, pass.scores, probabilities, call->weights,
+                                        d_scores);
+    QRL_TRY(qrl_policy_backward(policy, &pass, &d));
+    if (call->d_observations) {
+        qrl_stage_backward(&policy->stage, count, pass.inputs, d.d_inputs, call->d_observations);
+    }
+    return QRL_OK;
+}
+
+static qrl_status run_backward(qrl_policy *policy, const batch_call *call) {
+    const size_t width =
+        qrl_pass_width(policy) + 2 * (size_t)policy->head.scores + policy->stage.inputs;
+    double *memory = NULL;
+    QRL_ALLOC(memory, qrl_product(call->count, width));
+    const qrl_status status = differentiate(policy, call, memory);
+    free(memory);
+    return status;
+}
+
+static qrl_status run_batch(qrl_policy *policy, const batch_call *call, size_t length) {
+    QRL_USE_DEFAULT_FLOAT_MODE();
+    QRL_TRY(check_observations(policy, "observations", call->count, call->observations, length));
+    if (call->count == 0) {
+        for (size_t i = 0; call->d_params && i < policy->param_count; i++) {
+            call->d_params[i] = 0;
+        }
+        return QRL_OK;
+    }
+    QRL_TRY(qrl_policy_enter(policy));
+    return qrl_policy_leave(policy,
+                            call->weights ? run_backward(policy, call) : run_forward(policy, call));
+}
+
+static qrl_status require_probabilities(const qrl_policy *policy) {
+    QRL_REQUIRE(policy);
+    return policy->head.table->probabilities
+               ? QRL_OK
+               : QRL_FAIL(QRL_ERROR_UNSUPPORTED,
+                          "real actions have no probabilities; the policy's scores give their "
+                          "means and deviations");
+}
+
+qrl_status qrl_policy_scores(qrl_policy *policy, size_t batch, const double *observations,
+                             size_t observations_length, double *scores, size_t scores_length) {
+    QRL_REQUIRE(policy);
+    QRL_TRY(
+        qrl_check_array("scores", scores, scores_length, qrl_product(batch, policy->head.scores)));
+    return run_batch(policy, &(batch_call){batch, observations, .scores = scores},
+                     observations_length);
 }
 
 qrl_status qrl_policy_probabilities(qrl_policy *policy, size_t batch, const double *observations,
                                     size_t observations_length, double *probabilities,
                                     size_t probabilities_length) {
-    QRL_REQUIRE(policy);
-    QRL_TRY(qrl_check_numbers("observations", observations, observations_length,
-                              qrl_product(batch, policy->inputs)));
+    QRL_TRY(require_probabilities(policy));
     QRL_TRY(qrl_check_array("probabilities", probabilities, probabilities_length,
-                            qrl_product(batch, policy->actions)));
-    const qrl_policy_job job = {.count = batch,
-                                .observations = observations,
-                                .probabilities = probabilities,
-                                .threads = policy->threads};
-    return run_forward(policy, &job);
+                            qrl_product(batch, policy->head.scores)));
+    return run_batch(policy, &(batch_call){batch, observations, .probabilities = probabilities},
+                     observations_length);
 }
 
 qrl_status qrl_policy_gradient(qrl_policy *policy, size_t batch, const double *observations,
                                size_t observations_length, const double *weights,
                                size_t weights_length, double *d_params, size_t d_params_length,
                                double *d_observations, size_t d_observations_length) {
-    QRL_REQUIRE(policy);
-    const size_t all_inputs = qrl_product(batch, policy->inputs);
-    QRL_TRY(qrl_check_numbers("observations", observations, observations_length, all_inputs));
-    QRL_TRY(
-        qrl_check_numbers("weights", weights, weights_length, qrl_product(batch, policy->actions)));
+    QRL_TRY(require_probabilities(policy));
+    QRL_TRY(qrl_check_numbers("weights", weights, weights_length,
+                              qrl_product(batch, policy->head.scores)));
     QRL_TRY(qrl_check_optional("d_params", d_params, d_params_length, policy->param_count));
-    QRL_TRY(
-        qrl_check_optional("d_observations", d_observations, d_observations_length, all_inputs));
-    const qrl_policy_job job = {.count = batch,
-                                .observations = observations,
-                                .d_probabilities = weights,
-                                .d_params = d_params,
-                                .d_observations = d_observations,
-                                .threads = policy->threads};
-    return run_backward(policy, &job);
+    QRL_TRY(qrl_check_optional("d_observations", d_observations, d_observations_length,
+                               qrl_product(batch, policy->stage.space.length)));
+    const batch_call call = {batch, observations, .weights = weights, .d_params = d_params,
+                             .d_observations = d_observations};
+    return run_batch(policy, &call, observations_length);
 }

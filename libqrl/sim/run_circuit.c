@@ -8,6 +8,7 @@ static void free_simulator(void *simulator) { qrl_simulator_free(simulator); }
 /* Checks the arguments that all runs share, compiles if need be, and sets the parameters. */
 static qrl_status prepare(qrl_circuit *circuit, const double *params, size_t params_length,
                           size_t batch, const double *inputs, size_t inputs_length) {
+    QRL_TRY(qrl_circuit_check_free(circuit));
     QRL_TRY(qrl_check_numbers("params", params, params_length, circuit->options.params));
     QRL_TRY(qrl_check_numbers("inputs", inputs, inputs_length,
                               qrl_product(batch, circuit->options.inputs)));
@@ -19,6 +20,17 @@ static qrl_status prepare(qrl_circuit *circuit, const double *params, size_t par
     }
     qrl_simulator_set_params(circuit->compiled, params);
     return QRL_OK;
+}
+
+/* Runs the job, or with `state` writes that. The host's interrupt hook finds the circuit busy. */
+static qrl_status run(qrl_circuit *circuit, const qrl_job *job, double *state) {
+    qrl_handle_claim(&circuit->handle);
+    const qrl_status status =
+        state ? qrl_simulator_state(circuit->compiled, job->inputs, job->threads, state)
+              : qrl_simulator_run(circuit->compiled, job);
+    circuit->handle.busy = false;
+    qrl_circuit_free(circuit);
+    return status;
 }
 
 static qrl_status require_observables(const qrl_circuit *circuit) {
@@ -54,7 +66,7 @@ qrl_status qrl_circuit_state(qrl_circuit *circuit, const double *params, size_t 
     QRL_REQUIRE(circuit);
     QRL_TRY(qrl_check_array("state", state, state_length, 2 * circuit->amplitudes));
     QRL_TRY(prepare(circuit, params, params_length, 1, inputs, inputs_length));
-    return qrl_simulator_state(circuit->compiled, inputs, circuit->threads, state);
+    return run(circuit, &(qrl_job){.inputs = inputs, .threads = circuit->threads}, state);
 }
 
 qrl_status qrl_circuit_expectation(qrl_circuit *circuit, const double *params, size_t params_length,
@@ -66,7 +78,7 @@ qrl_status qrl_circuit_expectation(qrl_circuit *circuit, const double *params, s
     QRL_TRY(prepare(circuit, params, params_length, batch, inputs, inputs_length));
     const qrl_job job = {
         .count = batch, .inputs = inputs, .outputs = outputs, .threads = circuit->threads};
-    return qrl_simulator_run(circuit->compiled, &job);
+    return run(circuit, &job, NULL);
 }
 
 qrl_status qrl_circuit_norm(qrl_circuit *circuit, const double *params, size_t params_length,
@@ -86,7 +98,7 @@ qrl_status qrl_circuit_norm(qrl_circuit *circuit, const double *params, size_t p
                          .norms = norms,
                          .any_leak = true,
                          .threads = circuit->threads};
-    return qrl_simulator_run(circuit->compiled, &job);
+    return run(circuit, &job, NULL);
 }
 
 static qrl_status run_with_unit_weights(qrl_circuit *circuit, qrl_job *job) {
@@ -97,7 +109,7 @@ static qrl_status run_with_unit_weights(qrl_circuit *circuit, qrl_job *job) {
         ones[i] = 1;
     }
     job->d_outputs = ones;
-    const qrl_status status = qrl_simulator_run(circuit->compiled, job);
+    const qrl_status status = run(circuit, job, NULL);
     free(ones);
     return status;
 }
@@ -128,6 +140,5 @@ qrl_status qrl_circuit_gradient(qrl_circuit *circuit, const double *params, size
                    .d_inputs = d_inputs,
                    .per_sample = per_sample,
                    .threads = circuit->threads};
-    return weights ? qrl_simulator_run(circuit->compiled, &job)
-                   : run_with_unit_weights(circuit, &job);
+    return weights ? run(circuit, &job, NULL) : run_with_unit_weights(circuit, &job);
 }

@@ -142,15 +142,7 @@ qrl_engine_traits qrl_simulator_traits(const qrl_simulator *simulator) {
     return simulator->compiled->traits;
 }
 
-bool qrl_simulator_is_realtime(const qrl_simulator *simulator) {
-    return simulator->compiled->traits.realtime;
-}
-
 size_t qrl_simulator_grain(const qrl_simulator *simulator) { return simulator->compiled->grain; }
-
-bool qrl_simulator_shares_state(const qrl_simulator *simulator) {
-    return simulator->compiled->traits.shares_state;
-}
 
 void qrl_simulator_set_params(qrl_simulator *simulator, const double *params) {
     const size_t bytes = simulator->compiled->circuit->options.params * sizeof *params;

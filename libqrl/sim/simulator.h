@@ -26,8 +26,6 @@ qrl_status qrl_simulator_state(qrl_simulator *simulator, const double *inputs, u
                                double *state);
 
 qrl_engine_traits qrl_simulator_traits(const qrl_simulator *simulator);
-bool qrl_simulator_is_realtime(const qrl_simulator *simulator);
-bool qrl_simulator_shares_state(const qrl_simulator *simulator);
 /* Samples that make a thread's task. It depends on the circuit alone, and so do the results. */
 size_t qrl_simulator_grain(const qrl_simulator *simulator);
 

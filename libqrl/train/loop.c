@@ -1,238 +1,210 @@
-/* The one training loop: validate, collect episodes, update. */
+/* The one training loop: validate, collect episodes, and let the learner update. */
 #include "base/check.h"
+#include "base/clock.h"
+#include "base/float_mode.h"
 #include "base/memory.h"
-#include "train/rollout.h"
 #include "train/trainer.h"
-#include "train/update.h"
 
-#include <math.h>
 #include <string.h>
 
-/* The size of a batch, when the options leave it open. */
-enum { FEWEST_EPISODES = 3, FEWEST_STEPS = 40, STEPS_PER_INPUT = 4 };
+/* Annealing stops short of 0, so that a host that steps on past the budget still learns. */
+static const double LEAST_PACE = 0.02;
 
-static void copy_params(const qrl_trainer *trainer, double *target) {
-    memcpy(target, trainer->policy->params, trainer->policy->param_count * sizeof *target);
-}
-
-static qrl_rollout_plan plan_rollout(const qrl_trainer *trainer, qrl_env *env, qrl_purpose purpose,
-                                     uint64_t first_key) {
-    const double *ranges = env->start_ranges;
-    if (trainer->curriculum) {
-        const size_t stage =
-            qrl_min(trainer->tally.progress.stages_passed, trainer->stage_count - 1);
-        ranges = trainer->curriculum + stage * 2 * env->table.start_size;
-    }
-    return (qrl_rollout_plan){.policy = trainer->policy,
-                              .env = env,
-                              .source = {ranges, trainer->options.seed, purpose, first_key},
-                              .threads = trainer->options.threads};
-}
-
-/* Stores the policy at the curriculum's current range and moves on, or finds the task solved. */
-static qrl_status meet_target(qrl_trainer *trainer) {
-    qrl_progress *progress = &trainer->tally.progress;
-    if (progress->stages_passed < trainer->stage_count) {
-        const size_t params = trainer->policy->param_count;
-        QRL_RESERVE(trainer->stage_params, trainer->stage_params_capacity,
-                    (progress->stages_passed + 1) * params);
-        copy_params(trainer, trainer->stage_params + progress->stages_passed * params);
-        trainer->stages[progress->stages_passed++] =
-            (qrl_passed_stage){progress->episodes, progress->failures};
-    }
-    progress->solved = progress->stages_passed == trainer->stage_count;
-    if (!progress->solved) {
-        trainer->tally.progress.best_return = -INFINITY;
+static qrl_status reserve_history(qrl_trainer *trainer) {
+    for (size_t series = 0; series < QRL_SERIES_COUNT; series++) {
+        QRL_RESERVE(trainer->history[series], trainer->history_capacity[series],
+                    trainer->tally.progress.updates + 1);
     }
     return QRL_OK;
 }
 
-static qrl_status take_validation(qrl_trainer *trainer, qrl_evaluation result) {
+static void count_batch(qrl_trainer *trainer, const qrl_transitions *batch) {
     qrl_tally *tally = &trainer->tally;
-    tally->progress.validation_episodes += trainer->options.validation_episodes;
-    tally->progress.validation_failures += result.failures;
-    tally->progress.validation_return = result.mean_return;
-    tally->validated = 1;
-    if (result.mean_return >= tally->progress.best_return) {
-        tally->progress.best_return = result.mean_return;
-        copy_params(trainer, qrl_trainer_best_params(trainer));
-    }
-    return result.mean_return >= trainer->options.target_return ? meet_target(trainer) : QRL_OK;
-}
-
-static qrl_status validate(qrl_trainer *trainer) {
-    const qrl_trainer_options *options = &trainer->options;
-    qrl_env *env = options->validation_env ? options->validation_env : trainer->env;
-    qrl_rollout_plan plan = plan_rollout(trainer, env, QRL_STREAM_VALIDATION,
-                                         trainer->tally.progress.validation_episodes);
-    plan.episodes = options->validation_episodes;
-    plan.greedy = options->validate_greedy;
-    qrl_rollout rollout = {0};
-    qrl_status status = qrl_rollout_run(&plan, &rollout);
-    if (status == QRL_OK) {
-        status = take_validation(trainer, qrl_rollout_summary(&rollout, env));
-    }
-    qrl_rollout_destroy(&rollout);
-    return status;
-}
-
-static void count_batch(qrl_trainer *trainer, const qrl_episodes *batch, double regret) {
-    qrl_progress *progress = &trainer->tally.progress;
-    for (size_t i = 0; trainer->env && i < batch->count; i++) {
-        progress->failures +=
-            qrl_env_failed(trainer->env, qrl_was_terminated(batch, i), qrl_was_truncated(batch, i));
-    }
-    progress->episodes += batch->count;
+    qrl_progress *progress = &tally->progress;
+    progress->failures += trainer->env ? qrl_count_failures(batch, trainer->env) : 0;
+    progress->episodes += batch->episodes;
     progress->steps += batch->steps;
     progress->mean_return = qrl_mean_return(batch);
-    progress->regret += regret;
-
-    double *row = trainer->history + progress->updates++ * QRL_SERIES_COUNT;
-    row[QRL_SERIES_MEAN_RETURN] = progress->mean_return;
-    row[QRL_SERIES_VALIDATION_RETURN] =
-        trainer->tally.validated ? progress->validation_return : NAN;
-    row[QRL_SERIES_EPISODES] = (double)progress->episodes;
-    row[QRL_SERIES_FAILURES] = (double)progress->failures;
-    row[QRL_SERIES_REGRET] = progress->regret;
-    trainer->tally.validated = 0;
+    if (!isnan(batch->regret)) {
+        progress->regret = batch->regret + (isnan(progress->regret) ? 0 : progress->regret);
+    }
+    const double row[QRL_SERIES_COUNT] = {
+        [QRL_SERIES_MEAN_RETURN] = progress->mean_return,
+        [QRL_SERIES_VALIDATION_RETURN] = tally->validated ? progress->validation_return : NAN,
+        [QRL_SERIES_EPISODES] = (double)progress->episodes,
+        [QRL_SERIES_FAILURES] = (double)progress->failures,
+        [QRL_SERIES_REGRET] = progress->regret,
+        [QRL_SERIES_STEPS] = (double)progress->steps,
+        [QRL_SERIES_VALIDATION_STEPS] = (double)progress->validation_steps};
+    for (size_t series = 0; series < QRL_SERIES_COUNT; series++) {
+        trainer->history[series][progress->updates] = row[series];
+    }
+    progress->updates++;
+    tally->training_length = (double)batch->steps / (double)batch->episodes;
+    tally->validated = tally->settled = 0;
+    qrl_note_returns(tally, batch);
 }
 
-static qrl_status learn(qrl_trainer *trainer, const qrl_episodes *batch, double regret) {
-    qrl_update update = {.policy = trainer->policy,
-                         .options = &trainer->options,
-                         .batch = batch,
-                         .number = trainer->tally.progress.updates + 1};
-    QRL_RESERVE(trainer->history, trainer->history_capacity, update.number * QRL_SERIES_COUNT);
-    QRL_TRY(qrl_update_run(&update, trainer->memory, trainer->memory + trainer->loss_length));
-    if (!qrl_all_finite(trainer->memory, trainer->memory_length)) {
-        return QRL_FAIL(QRL_ERROR_NUMERIC, "the update overflowed; the rewards may be too large");
+/* The learner sees the inputs that the actions answered, so the stage learns after it. The first
+ * batch is the exception: its inputs may be in any units. */
+static qrl_status learn(qrl_trainer *trainer, qrl_transitions *batch, const qrl_space *actions) {
+    qrl_actor *actor = &trainer->actor;
+    qrl_input_stage *stage = &actor->policy->stage;
+    const bool learns_scale = trainer->options.learn_scale;
+    const bool first = *stage->readings == 0;
+    actor->pace = trainer->options.anneal ? fmax(1 - qrl_budget_spent(trainer), LEAST_PACE) : 1;
+    actor->stream =
+        qrl_random_keyed(trainer->options.seed, QRL_STREAM_UPDATE, trainer->tally.progress.updates);
+    if (first && learns_scale) {
+        qrl_stage_learn(stage, batch->steps, batch->observations, 1);
+    } else if (first) {
+        /* The parameters will come to depend on the scale as it is. */
+        *stage->readings = INFINITY;
     }
-    count_batch(trainer, batch, regret);
+    QRL_TRY(reserve_history(trainer));
+    QRL_TRY(qrl_transitions_encode(batch, actor->policy, actions));
+    QRL_TRY(trainer->learner->update(trainer->learner_memory, actor, batch));
+    if (!qrl_state_is_finite(&trainer->state)) {
+        return qrl_update_overflowed();
+    }
+    if (!first && learns_scale) {
+        qrl_stage_learn(stage, batch->steps, batch->observations, actor->pace);
+    }
+    count_batch(trainer, batch);
     return QRL_OK;
-}
-
-static qrl_status learn_from_rollout(qrl_trainer *trainer, const qrl_rollout *rollout) {
-    const qrl_episodes batch = {.count = (uint32_t)rollout->count,
-                                .steps = rollout->steps,
-                                .lengths = rollout->lengths,
-                                .observations = rollout->observations,
-                                .actions = rollout->actions,
-                                .rewards = rollout->rewards,
-                                .terminated = rollout->terminated,
-                                .truncated = rollout->truncated,
-                                .final_observations = rollout->final_observations};
-    return learn(trainer, &batch,
-                 qrl_rollout_summary(rollout, trainer->env).mean_regret * batch.count);
-}
-
-static size_t choose_batch_episodes(const qrl_trainer *trainer) {
-    const qrl_progress *progress = &trainer->tally.progress;
-    if (trainer->options.batch_episodes > 0) {
-        return trainer->options.batch_episodes;
-    }
-    /* With few steps, the critic fits their noise and leaves no advantages to learn from. */
-    const size_t steps = qrl_max(FEWEST_STEPS, STEPS_PER_INPUT * (size_t)trainer->policy->inputs);
-    const size_t mean_length = progress->episodes ? progress->steps / progress->episodes : steps;
-    return qrl_max(FEWEST_EPISODES, steps / qrl_max(mean_length, 1));
 }
 
 static qrl_status collect_and_learn(qrl_trainer *trainer) {
-    const qrl_trainer_options *options = &trainer->options;
-    const uint64_t done = trainer->tally.progress.episodes;
-    qrl_rollout_plan plan = plan_rollout(trainer, trainer->env, QRL_STREAM_TRAINING, done);
-    plan.episodes = choose_batch_episodes(trainer);
-    if (done < options->max_episodes) {
-        plan.episodes = qrl_min(plan.episodes, options->max_episodes - done);
-    }
-    plan.greedy = options->exploration == QRL_EXPLORATION_EPSILON_GREEDY;
-    plan.epsilon = options->epsilon;
-    plan.record = true;
-    qrl_rollout rollout = {0};
-    qrl_status status = qrl_rollout_run(&plan, &rollout);
+    qrl_transitions batch = {0};
+    qrl_status status = qrl_collect(trainer, &batch);
     if (status == QRL_OK) {
-        status = learn_from_rollout(trainer, &rollout);
+        status = learn(trainer, &batch, &trainer->env->actions);
     }
-    qrl_rollout_destroy(&rollout);
+    qrl_transitions_release(&batch);
     return status;
 }
 
-/* The budget has run out: the last parameters get their chance, and then the best take over. */
-static qrl_status settle_on_best(qrl_trainer *trainer) {
-    QRL_TRY(validate(trainer));
-    if (trainer->tally.progress.best_return > trainer->tally.progress.validation_return) {
-        qrl_policy_assign(trainer->policy, qrl_trainer_best_params(trainer));
-    }
+/* One call's work. */
+typedef struct {
+    qrl_transitions *recorded; /* NULL to collect a batch */
+    bool to_the_end;           /* as qrl_trainer_train() goes */
+} request;
+
+/* A host that brings its own episodes has lent only `validation_env` to be run. */
+static bool may_validate(const qrl_trainer *trainer, const request *call) {
+    return !call->recorded || trainer->options.validation_env;
+}
+
+static qrl_status settle(qrl_trainer *trainer, const request *call) {
+    trainer->tally.ran_out = 1;
+    QRL_TRY(may_validate(trainer, call) ? qrl_settle(trainer) : QRL_OK);
+    trainer->tally.settled = 1;
     return QRL_OK;
 }
 
-/* A host that brings its own episodes has lent only `validation_env` to be run. */
-static qrl_status step(qrl_trainer *trainer, const qrl_episodes *recorded) {
-    const qrl_trainer_options *options = &trainer->options;
-    const qrl_tally *tally = &trainer->tally;
+static qrl_status step(qrl_trainer *trainer, const request *call, double started) {
+    qrl_tally *tally = &trainer->tally;
     const bool was_solved = tally->progress.solved;
-    const bool was_finished = qrl_trainer_is_finished(trainer);
-    const bool validates = options->validate_every > 0 && (!recorded || options->validation_env);
-    if (validates && !tally->validated && tally->progress.updates % options->validate_every == 0) {
-        QRL_TRY(validate(trainer));
+    const bool had_run_out = qrl_budget_is_spent(trainer);
+    if (had_run_out && call->to_the_end) {
+        return settle(trainer, call);
+    }
+    if (may_validate(trainer, call) && qrl_validation_is_due(trainer)) {
+        QRL_TRY(qrl_validate(trainer));
         if (tally->progress.solved && !was_solved) {
             return QRL_OK;
         }
     }
-    QRL_TRY(recorded ? learn(trainer, recorded, 0) : collect_and_learn(trainer));
-    const bool ran_out = !was_finished && qrl_trainer_is_finished(trainer);
-    return ran_out && validates && options->keep_best ? settle_on_best(trainer) : QRL_OK;
+    if (call->recorded) {
+        QRL_TRY(learn(trainer, call->recorded, &trainer->actor.policy->actions));
+    } else if (had_run_out || !qrl_budget_is_spent(trainer)) {
+        QRL_TRY(collect_and_learn(trainer));
+    }
+    if (trainer->options.max_seconds > 0) {
+        tally->seconds += qrl_seconds() - started;
+    }
+    const bool runs_out = !had_run_out && qrl_budget_is_spent(trainer);
+    return runs_out && !tally->progress.solved ? settle(trainer, call) : QRL_OK;
 }
 
 /* Steps, and on failure puts everything back. */
-static qrl_status attempt(qrl_trainer *trainer, const qrl_episodes *recorded) {
+static qrl_status attempt(qrl_trainer *trainer, const request *call) {
+    qrl_policy *policy = trainer->actor.policy;
+    const double started = trainer->options.max_seconds > 0 ? qrl_seconds() : 0;
+    QRL_TRY(qrl_state_back_up(&trainer->state));
+    trainer->tally = qrl_current_tally(trainer);
+    qrl_note_basis(trainer);
     const qrl_tally tally = trainer->tally;
-    const size_t bytes = trainer->memory_length * sizeof *trainer->memory;
-    double *old_params = trainer->backup + trainer->memory_length;
-    memcpy(trainer->backup, trainer->memory, bytes);
-    copy_params(trainer, old_params);
-    const qrl_status status = step(trainer, recorded);
+    const size_t bytes = policy->learnt_count * sizeof *trainer->best;
+    memcpy(trainer->best_before, trainer->best, bytes);
+    const qrl_status status = step(trainer, call, started);
+    if (trainer->learner->finish) {
+        trainer->learner->finish(trainer->learner_memory, status != QRL_OK);
+    }
     if (status != QRL_OK) {
         trainer->tally = tally;
-        memcpy(trainer->memory, trainer->backup, bytes);
-        qrl_policy_assign(trainer->policy, old_params);
+        memcpy(trainer->best, trainer->best_before, bytes);
+        qrl_state_restore(&trainer->state);
+        qrl_policy_assign(policy, trainer->left, policy->learnt_count);
     }
+    qrl_note_basis(trainer);
     return status;
 }
 
-static qrl_status check_call(const qrl_trainer *trainer, bool needs_env,
-                             const qrl_progress *progress, size_t size) {
-    QRL_REQUIRE(trainer);
-    if (needs_env && !trainer->env) {
+static qrl_status train(qrl_trainer *trainer, const request *call) {
+    /* Updates since the verdict have made another policy. */
+    trainer->tally.progress.solved &= trainer->tally.validated;
+    for (;;) {
+        const qrl_tally tally = qrl_current_tally(trainer);
+        if (tally.progress.solved || (tally.settled && qrl_budget_is_spent(trainer))) {
+            return QRL_OK;
+        }
+        QRL_TRY(attempt(trainer, call));
+    }
+}
+
+static qrl_status run(qrl_trainer *trainer, const request *call, qrl_progress *progress,
+                      size_t size) {
+    QRL_USE_DEFAULT_FLOAT_MODE();
+    qrl_policy *policy = trainer->actor.policy;
+    if (!call->recorded && !trainer->env) {
         return QRL_FAIL(QRL_ERROR_ARGUMENT,
                         "this trainer has no environment, so it can only update from episodes");
     }
-    return progress ? qrl_struct_check("progress", progress, size) : QRL_OK;
-}
-
-static qrl_status report(const qrl_trainer *trainer, qrl_progress *progress, size_t size) {
-    return progress ? qrl_trainer_get_progress(trainer, progress, size) : QRL_OK;
+    QRL_TRY(progress ? qrl_struct_check("progress", progress, size) : QRL_OK);
+    QRL_TRY(qrl_check_idle(trainer->handle.busy, "trainer"));
+    QRL_TRY(qrl_policy_check_free(policy));
+    qrl_handle_claim(&trainer->handle);
+    policy->holders++;
+    qrl_status status = call->to_the_end ? train(trainer, call) : attempt(trainer, call);
+    policy->holders--;
+    trainer->handle.busy = false;
+    if (status == QRL_OK && progress) {
+        status = qrl_trainer_get_progress(trainer, progress, size);
+    }
+    qrl_trainer_free(trainer);
+    return status;
 }
 
 qrl_status qrl_trainer_step(qrl_trainer *trainer, qrl_progress *progress, size_t size) {
-    QRL_TRY(check_call(trainer, true, progress, size));
-    QRL_TRY(attempt(trainer, NULL));
-    return report(trainer, progress, size);
+    QRL_REQUIRE(trainer);
+    return run(trainer, &(request){0}, progress, size);
 }
 
 qrl_status qrl_trainer_train(qrl_trainer *trainer, qrl_progress *progress, size_t size) {
-    QRL_TRY(check_call(trainer, true, progress, size));
-    while (!qrl_trainer_is_finished(trainer)) {
-        QRL_TRY(attempt(trainer, NULL));
-    }
-    return report(trainer, progress, size);
+    QRL_REQUIRE(trainer);
+    return run(trainer, &(request){.to_the_end = true}, progress, size);
 }
 
 qrl_status qrl_trainer_update(qrl_trainer *trainer, const qrl_episodes *episodes,
                               qrl_progress *progress, size_t size) {
-    QRL_TRY(check_call(trainer, false, progress, size));
+    QRL_REQUIRE(trainer);
     QRL_REQUIRE(episodes);
-    qrl_episodes checked;
-    QRL_TRY(qrl_read_episodes(trainer->policy, episodes, &checked));
-    QRL_TRY(attempt(trainer, &checked));
-    return report(trainer, progress, size);
+    qrl_transitions batch = {0};
+    qrl_status status = qrl_transitions_read(&batch, trainer->actor.policy, episodes);
+    if (status == QRL_OK) {
+        status = run(trainer, &(request){.recorded = &batch}, progress, size);
+    }
+    qrl_transitions_release(&batch);
+    return status;
 }

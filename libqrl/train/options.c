@@ -1,69 +1,45 @@
-/* The algorithms, each a named set of options, and the checks of those options. */
+/* A trainer's options: their defaults, and the checks that the schema cannot make. */
 #include "base/check.h"
-#include "train/rollout.h"
 #include "train/trainer.h"
 
-#include <math.h>
 #include <string.h>
 
-enum { MOST_EPISODES_AT_ONCE = 1000000, MOST_STAGES = 1024 };
+enum { MOST_STAGES = 1024 };
 
-static const qrl_trainer_options algorithms[] = {
-    [QRL_ALGORITHM_NATURAL] = {.loss = QRL_LOSS_ADVANTAGE,
-                               .optimizer = QRL_OPTIMIZER_NATURAL,
-                               .validate_every = 1,
-                               .validate_greedy = 1,
-                               .keep_best = 1,
-                               .max_episodes = 2000,
-                               .learning_rate = 0.02,
-                               .lipschitz = 0.01},
-    [QRL_ALGORITHM_REGQPG] = {.loss = QRL_LOSS_PAPER,
-                              .optimizer = QRL_OPTIMIZER_AMSGRAD,
-                              .batch_episodes = 10,
-                              .validate_every = 10,
-                              .max_episodes = 1010,
-                              .learning_rate = 0.05,
-                              .lipschitz = 0.1},
-    [QRL_ALGORITHM_BANDIT] = {.loss = QRL_LOSS_REPLAY,
-                              .optimizer = QRL_OPTIMIZER_ADAM,
-                              .exploration = QRL_EXPLORATION_EPSILON_GREEDY,
-                              .batch_episodes = 1,
-                              .validate_greedy = 1,
-                              .max_episodes = 1000,
-                              .learning_rate = 0.02},
-};
+#define LEARNER_ROW(constant, name) [constant] = &qrl_##name##_learner,
+static const qrl_learner *const learners[] = {QRL_EACH_ALGORITHM(LEARNER_ROW, QRL_SKIP)};
 
-static qrl_status fill_defaults(const qrl_policy *policy, const qrl_env *env, int32_t algorithm,
+enum { ALGORITHMS = sizeof learners / sizeof(void *) };
+
+static int32_t algorithm_for(const qrl_trainer_options *options) {
+    for (int32_t i = 1; options->loss != QRL_LOSS_OWN && i < ALGORITHMS; i++) {
+        if (learners[i]->loss == options->loss) {
+            return i;
+        }
+    }
+    return options->algorithm;
+}
+
+const qrl_learner *qrl_learner_for(const qrl_trainer_options *options) {
+    return learners[algorithm_for(options)];
+}
+
+qrl_status qrl_trainer_defaults(const qrl_policy *policy, const qrl_env *env, int32_t algorithm,
                                 qrl_trainer_options *options) {
-    QRL_TRY(qrl_check_choice("algorithm", algorithm, QRL_ALGORITHM_AUTO, QRL_ALGORITHM_BANDIT));
+    QRL_TRY(qrl_check_choice("algorithm", algorithm, 0, ALGORITHMS - 1));
     if (algorithm == QRL_ALGORITHM_AUTO) {
         algorithm = env && env->table.bandit ? QRL_ALGORITHM_BANDIT : QRL_ALGORITHM_NATURAL;
     }
-    *options = algorithms[algorithm];
+    qrl_record_fill(&qrl_trainer_options_record, options);
     options->algorithm = algorithm;
-    options->validation_episodes = 100;
-    options->threads = 1;
+    options->loss = learners[algorithm]->loss;
     options->target_return = env ? env->table.target_return : INFINITY;
-    if (!env) {
-        options->validate_every = 0;
-    } else if (options->validate_every > 0 && options->target_return == INFINITY) {
+    learners[algorithm]->set_defaults(policy, options);
+    if (env && options->target_return == INFINITY && options->validate_every > 0 &&
+        options->validate_every != QRL_VALIDATE_AUTO) {
         /* With nothing to solve, validation only picks the best policy, and can be rare. */
-        options->validate_every = 20;
+        options->validate_every *= 2;
     }
-    options->gamma = 0.99;
-    options->gae_lambda = 0.8;
-    if (algorithm == QRL_ALGORITHM_NATURAL && policy->head == QRL_HEAD_SOFTMAX) {
-        /* The weights would grow to undo the penalty, which then only gets in the way. */
-        options->lipschitz = 0;
-    }
-    if (qrl_circuit_is_photonic(policy->circuit)) {
-        options->lipschitz = 0;
-        /* A ratio of photon numbers bends quickly, so the natural step must stay shorter. */
-        options->learning_rate /= algorithm == QRL_ALGORITHM_NATURAL ? 4 : 1;
-    }
-    options->epsilon = 0.1;
-    options->optimism = 1;
-    options->leak_penalty = 25;
     return QRL_OK;
 }
 
@@ -71,7 +47,7 @@ qrl_status qrl_trainer_options_init(const qrl_policy *policy, const qrl_env *env
                                     qrl_trainer_options *options, size_t size) {
     QRL_REQUIRE(policy);
     qrl_trainer_options ours;
-    QRL_TRY(fill_defaults(policy, env, algorithm, &ours));
+    QRL_TRY(qrl_trainer_defaults(policy, env, algorithm, &ours));
     return qrl_struct_write("options", &ours, sizeof ours, options, size);
 }
 
@@ -87,57 +63,58 @@ qrl_status qrl_trainer_options_set_curriculum(qrl_trainer_options *options,
     }
     options->curriculum = curriculum;
     options->curriculum_length = curriculum_length;
-    options->validate_every = 1;
-    options->max_episodes = 10000;
-    options->max_failures = 1000;
+    const bool budgeted = options->size > offsetof(qrl_trainer_options, max_seconds) &&
+                          (options->total_steps > 0 || options->max_seconds > 0);
+    if (!budgeted) {
+        options->validate_every = 1;
+        options->max_episodes = 10000;
+        options->max_failures = 1000;
+    }
     return QRL_OK;
 }
 
-qrl_status qrl_check_budget(const qrl_env *env, uint64_t max_episodes, uint64_t max_failures) {
-    if (!env && max_failures > 0) {
-        return QRL_FAIL(QRL_ERROR_ARGUMENT,
-                        "max_failures needs an environment, which says what a failure is");
+qrl_status qrl_check_budget(const qrl_env *env, const qrl_trainer_options *options) {
+    /* A curriculum brings such a budget unasked, and it is then never spent. */
+    if (options->max_failures > 0 && !options->curriculum &&
+        (!env || env->table.failure == QRL_FAILURE_UNKNOWN)) {
+        return QRL_FAIL(QRL_ERROR_ARGUMENT, "max_failures needs an environment that says what a "
+                                            "failure is, through its option `failure`");
     }
-    return qrl_check_count("max_episodes", max_episodes, 1, UINT64_MAX);
+    return QRL_OK;
 }
 
-static qrl_status check_schedule(const qrl_trainer_options *options) {
-    QRL_TRY(qrl_check_count("batch_episodes", options->batch_episodes, 0, MOST_EPISODES_AT_ONCE));
-    QRL_TRY(qrl_check_count("validation_episodes", options->validation_episodes, 1,
-                            MOST_EPISODES_AT_ONCE));
-    QRL_TRY(qrl_check_choice("validate_greedy", options->validate_greedy, 0, 1));
-    QRL_TRY(qrl_check_choice("keep_best", options->keep_best, 0, 1));
-    QRL_TRY(qrl_check_count("threads", options->threads, 1, QRL_MAX_THREADS));
-    QRL_TRY(qrl_check_choice("reserved", options->reserved, 0, 0));
-    return qrl_check_target(options->target_return);
-}
-
-static qrl_status check_rules(const qrl_trainer_options *options) {
-    QRL_TRY(qrl_check_choice("loss", options->loss, 0, QRL_LOSS_REPLAY));
-    QRL_TRY(qrl_check_choice("optimizer", options->optimizer, 0, QRL_OPTIMIZER_NATURAL));
-    QRL_TRY(
-        qrl_check_choice("exploration", options->exploration, 0, QRL_EXPLORATION_EPSILON_GREEDY));
-    if (!(options->learning_rate > 0 && isfinite(options->learning_rate))) {
-        return QRL_FAIL(QRL_ERROR_ARGUMENT, "learning_rate is %g, but must be finite and above 0",
-                        options->learning_rate);
+static qrl_status check_needs(const qrl_policy *policy, const qrl_env *env,
+                              const qrl_trainer_options *options) {
+    const bool discrete = policy->actions.discrete[0];
+    const bool bandit = (!env || env->table.bandit) && qrl_space_is_index(&policy->actions);
+    const struct {
+        unsigned need;
+        bool met;
+        const char *text;
+    } needs[] = {
+        {QRL_NEEDS_DISCRETE, discrete, "discrete actions"},
+        {QRL_NEEDS_REAL, !discrete, "real actions"},
+        {QRL_NEEDS_BANDIT, bandit, "a bandit, as the replay loss does"},
+        {QRL_NEEDS_ADAM, options->optimizer != QRL_OPTIMIZER_NATURAL, "Adam or AMSGrad"},
+    };
+    for (size_t i = 0; i < QRL_COUNT(needs); i++) {
+        if (qrl_learner_for(options)->needs & needs[i].need && !needs[i].met) {
+            return QRL_FAIL(QRL_ERROR_ARGUMENT, "the algorithm %s needs %s",
+                            qrl_algorithm_choices.names[algorithm_for(options)], needs[i].text);
+        }
     }
-    QRL_TRY(qrl_check_real("gamma", options->gamma, 0, 1));
-    QRL_TRY(qrl_check_real("gae_lambda", options->gae_lambda, 0, 1));
-    QRL_TRY(qrl_check_real("epsilon", options->epsilon, 0, 1));
-    QRL_TRY(qrl_check_real("optimism", options->optimism, 0, INFINITY));
-    return qrl_check_real("leak_penalty", options->leak_penalty, 0, INFINITY);
+    return QRL_OK;
 }
 
 static qrl_status check_penalty(const qrl_policy *policy, const qrl_trainer_options *options) {
-    QRL_TRY(qrl_check_real("lipschitz", options->lipschitz, 0, INFINITY));
-    if (options->lipschitz > 0 && qrl_circuit_is_photonic(policy->circuit)) {
+    if (options->lipschitz > 0 && !policy->model->has_penalty) {
         return QRL_FAIL(QRL_ERROR_UNSUPPORTED,
                         "lipschitz is %g, but must be 0 for a photonic policy, whose generators "
-                        "are unbounded",
+                        "are unbounded, and for a linear one",
                         options->lipschitz);
     }
     QRL_TRY(qrl_check_optional("lipschitz_weights", options->lipschitz_weights,
-                               options->lipschitz_weights_length, policy->inputs));
+                               options->lipschitz_weights_length, policy->stage.space.length));
     for (size_t i = 0; i < options->lipschitz_weights_length; i++) {
         QRL_TRY(qrl_check_real("a Lipschitz weight", options->lipschitz_weights[i], 0, INFINITY));
     }
@@ -181,10 +158,6 @@ static qrl_status check_environments(const qrl_policy *policy, const qrl_env *en
     if (options->validation_env) {
         QRL_TRY(qrl_check_fit(policy, options->validation_env));
     }
-    if (env && !env->table.bandit && options->loss == QRL_LOSS_REPLAY) {
-        return QRL_FAIL(QRL_ERROR_ARGUMENT,
-                        "the replay loss needs a bandit, which \"%.60s\" is not", env->name);
-    }
     const bool staged = options->curriculum || options->curriculum_length > 0;
     return staged ? check_curriculum(env, options) : QRL_OK;
 }
@@ -195,13 +168,16 @@ qrl_status qrl_trainer_read_options(const qrl_policy *policy, const qrl_env *env
     /* The first reading finds the algorithm, whose defaults fill what a short struct lacks. */
     qrl_trainer_options first = {0};
     QRL_TRY(qrl_struct_read("options", theirs, &first, sizeof first));
-    QRL_TRY(fill_defaults(policy, env, first.algorithm, options));
+    QRL_TRY(qrl_trainer_defaults(policy, env, first.algorithm, options));
     const int32_t algorithm = options->algorithm;
+    /* A program that knows of no learnt scale passes only the parameters between policies. */
+    options->learn_scale &= !theirs || first.size > offsetof(qrl_trainer_options, learn_scale);
     QRL_TRY(qrl_struct_read("options", theirs, options, sizeof *options));
+    options->size = sizeof *options;
     options->algorithm = algorithm;
-    QRL_TRY(qrl_check_budget(env, options->max_episodes, options->max_failures));
-    QRL_TRY(check_schedule(options));
-    QRL_TRY(check_rules(options));
+    QRL_TRY(qrl_record_check(&qrl_trainer_options_record, options));
+    QRL_TRY(qrl_check_budget(env, options));
+    QRL_TRY(check_needs(policy, env, options));
     QRL_TRY(check_penalty(policy, options));
     return check_environments(policy, env, options);
 }

@@ -5,101 +5,141 @@
 #include "base/memory.h"
 #include "base/parallel.h"
 
-#include <string.h>
+#include <inttypes.h>
 
 /* Enough episodes at once to hide each call's overhead, and few enough to stay in the cache. */
 enum { MOST_RUNNING = 128 };
 /* An environment with few slots is still split finely enough for this many threads. */
 enum { FEWEST_SHARES = 16 };
 
+/* A step's reward, action and observation, in that order, lie in its row of the log. */
 typedef struct {
     size_t episode;
     uint32_t time;
-    int32_t action;
-    double reward;
 } logged_step;
 
 typedef struct {
     _Alignas(QRL_ALIGNMENT) qrl_policy *policy; /* aligned so that threads share no cache line */
     qrl_running running;
-    double *probabilities;
+    double *pass_memory;
     logged_step *log;
-    double *logged_observations;
-    size_t logged, log_capacity, observation_capacity;
+    double *rows;
+    size_t logged, log_capacity, row_capacity;
+    size_t cut;
 } worker;
 
 /* A task is a block of episodes. Blocks do not depend on the thread count, so neither do the
  * batches that the policy sees, nor the results. */
 typedef struct {
     const qrl_rollout_plan *plan;
-    qrl_rollout *rollout;
+    qrl_transitions *batch;
+    double *regrets; /* for each episode */
     size_t block;
     worker *workers;
     size_t worker_count;
     atomic_bool failed;
 } team;
 
-static int32_t choose(const qrl_rollout_plan *plan, const double *probabilities,
-                      qrl_random *stream) {
-    const uint32_t actions = plan->policy->actions;
-    if (!plan->greedy) {
-        return qrl_sample_action(probabilities, actions, stream);
+static void draw_uniformly(const qrl_space *space, qrl_random *stream, double *action) {
+    for (size_t i = 0; i < space->length; i++) {
+        const double offset = space->discrete[i]
+                                  ? qrl_random_below(stream, qrl_space_values(space, i))
+                                  : qrl_random_uniform(stream) * (space->high[i] - space->low[i]);
+        action[i] = fmin(space->low[i] + offset, space->high[i]);
     }
-    if (plan->epsilon > 0 && qrl_random_uniform(stream) < plan->epsilon) {
-        return (int32_t)qrl_random_below(stream, actions);
-    }
-    return qrl_greedy_action(probabilities, actions);
 }
 
 static qrl_status choose_actions(const team *all, worker *self) {
+    const qrl_behaviour *behaviour = &all->plan->behaviour;
     qrl_running *running = &self->running;
-    const qrl_policy_job job = {.count = running->count,
-                                .observations = running->observations,
-                                .probabilities = self->probabilities,
-                                .threads = all->worker_count == 1 ? all->plan->threads : 1};
-    QRL_TRY(qrl_policy_run(self->policy, &job));
-    const size_t actions = self->policy->actions;
-    for (size_t row = 0; row < job.count; row++) {
-        running->actions[row] =
-            choose(all->plan, self->probabilities + row * actions, &running->streams[row]);
+    qrl_pass pass = qrl_pass_in(self->policy, self->pass_memory, running->count);
+    pass.threads = all->worker_count == 1 ? all->plan->threads : 1;
+    qrl_stage_encode(&self->policy->stage, pass.count, running->observations, pass.inputs);
+    QRL_TRY(qrl_policy_forward(self->policy, &pass));
+    /* The environment may number its discrete actions from elsewhere. */
+    qrl_policy_head head = self->policy->head;
+    head.space = &running->env->actions;
+    head.table->distribution->choose(&head, pass.count, pass.scores,
+                                     behaviour->greedy ? NULL : running->streams, running->actions);
+    for (size_t row = 0; behaviour->greedy && behaviour->epsilon > 0 && row < pass.count; row++) {
+        if (qrl_random_uniform(&running->streams[row]) < behaviour->epsilon) {
+            draw_uniformly(head.space, &running->streams[row],
+                           running->actions + row * head.space->length);
+        }
     }
     return QRL_OK;
+}
+
+static size_t log_width(const qrl_env *env) {
+    return 1 + (size_t)env->actions.length + env->observations.length;
+}
+
+/* Rows are a few numbers long, too short to repay a call of memcpy(). */
+static inline void copy_row(double *restrict to, const double *restrict from, size_t width) {
+    for (size_t i = 0; i < width; i++) {
+        to[i] = from[i];
+    }
 }
 
 static qrl_status step_and_log(worker *self) {
     qrl_running *running = &self->running;
-    const size_t width = self->policy->inputs;
-    const size_t logged = self->logged + running->count;
-    QRL_RESERVE(self->log, self->log_capacity, logged);
-    QRL_RESERVE(self->logged_observations, self->observation_capacity, logged * width);
-    memcpy(self->logged_observations + self->logged * width, running->observations,
-           running->count * width * sizeof(double));
+    const size_t acted = running->env->actions.length;
+    const size_t observed = running->env->observations.length;
+    const size_t width = log_width(running->env);
+    QRL_RESERVE(self->log, self->log_capacity, self->logged + running->count);
+    QRL_RESERVE(self->rows, self->row_capacity, (self->logged + running->count) * width);
+    double *rows = self->rows + self->logged * width;
+    for (size_t row = 0; row < running->count; row++) {
+        self->log[self->logged++] = (logged_step){running->episodes[row], running->steps[row]};
+        copy_row(rows + row * width + 1, running->actions + row * acted, acted);
+        copy_row(rows + row * width + 1 + acted, running->observations + row * observed, observed);
+    }
     QRL_TRY(qrl_running_step(running));
     for (size_t row = 0; row < running->count; row++) {
-        self->log[self->logged++] = (logged_step){running->episodes[row], running->steps[row] - 1,
-                                                  running->actions[row], running->rewards[row]};
+        rows[row * width] = running->rewards[row];
     }
     return QRL_OK;
 }
 
-static void tally(qrl_rollout *rollout, qrl_running *running) {
-    const size_t width = running->env->table.observation_size;
-    for (size_t row = running->count; row-- > 0;) {
-        const size_t episode = running->episodes[row];
-        rollout->returns[episode] += running->rewards[row];
-        rollout->regrets[episode] += running->regrets[row];
-        if (!qrl_running_ended(running, row)) {
-            continue;
-        }
-        rollout->lengths[episode] = running->steps[row];
-        rollout->terminated[episode] = running->terminated[row] != 0;
-        rollout->truncated[episode] = running->truncated[row] != 0;
-        if (rollout->final_observations) {
-            memcpy(rollout->final_observations + episode * width,
-                   running->observations + row * width, width * sizeof(double));
-        }
-        qrl_running_remove(running, row);
+qrl_status qrl_refuse_endless(const qrl_env *env, uint64_t steps) {
+    return QRL_FAIL(QRL_ERROR_LIMIT,
+                    "an episode of the environment \"%.60s\" has not ended after %" PRIu64
+                    " steps; give it a time limit with max_steps",
+                    env->name, steps);
+}
+
+static void end_episode(qrl_transitions *batch, qrl_running *running, size_t row) {
+    const size_t episode = running->episodes[row];
+    const size_t width = running->env->observations.length;
+    batch->lengths[episode] = running->steps[row];
+    batch->terminated[episode] = running->terminated[row] != 0;
+    batch->truncated[episode] = running->truncated[row] != 0;
+    batch->last_rewards[episode] = running->rewards[row];
+    if (batch->final_observations) {
+        copy_row(batch->final_observations + episode * width, running->observations + row * width,
+                 width);
     }
+    qrl_running_remove(running, row);
+}
+
+static qrl_status tally(const team *all, worker *self) {
+    qrl_running *running = &self->running;
+    const uint32_t asked = all->plan->step_limit ? all->plan->step_limit : UINT32_MAX;
+    const uint32_t open = running->env->table.max_steps ? UINT32_MAX : QRL_MAX_OPEN_STEPS;
+    const size_t limit = qrl_min(asked, open);
+    for (size_t row = running->count; row-- > 0;) {
+        all->batch->returns[running->episodes[row]] += running->rewards[row];
+        all->regrets[running->episodes[row]] += running->regrets[row];
+        if (running->steps[row] >= limit && !qrl_running_ended(running, row)) {
+            QRL_TRY(open < asked ? qrl_refuse_endless(running->env, open) : QRL_OK);
+            running->truncated[row] = 1;
+            self->cut++;
+        }
+        if (qrl_running_ended(running, row)) {
+            end_episode(all->batch, running, row);
+        }
+    }
+    return QRL_OK;
 }
 
 static qrl_status run_episodes(team *all, worker *self, size_t next, size_t end) {
@@ -114,7 +154,7 @@ static qrl_status run_episodes(team *all, worker *self, size_t next, size_t end)
         QRL_TRY(qrl_poll_interrupt());
         QRL_TRY(choose_actions(all, self));
         QRL_TRY(plan->record ? step_and_log(self) : qrl_running_step(running));
-        tally(all->rollout, running);
+        QRL_TRY(tally(all, self));
     }
     return QRL_OK;
 }
@@ -132,6 +172,10 @@ static qrl_status run_block(void *context, size_t task, size_t worker_index) {
 
 static qrl_status hire(team *all, size_t capacity) {
     const qrl_rollout_plan *plan = all->plan;
+    QRL_ALLOC(all->regrets, plan->episodes);
+    for (size_t episode = 0; episode < plan->episodes; episode++) {
+        all->regrets[episode] = -0.0;
+    }
     QRL_ALLOC(all->workers, all->worker_count);
     for (size_t i = 0; i < all->worker_count; i++) {
         worker *self = &all->workers[i];
@@ -140,7 +184,7 @@ static qrl_status hire(team *all, size_t capacity) {
         } else {
             QRL_TRY(qrl_policy_clone(plan->policy, &self->policy));
         }
-        QRL_ALLOC(self->probabilities, capacity * plan->policy->actions);
+        QRL_ALLOC(self->pass_memory, capacity * qrl_pass_width(plan->policy));
         QRL_TRY(qrl_running_init(&self->running, plan->env, capacity, i * capacity));
     }
     return QRL_OK;
@@ -151,51 +195,62 @@ static void dismiss(team *all) {
         worker *self = &all->workers[i];
         qrl_policy_free(self->policy);
         qrl_running_destroy(&self->running);
-        free(self->probabilities);
+        free(self->pass_memory);
         free(self->log);
-        free(self->logged_observations);
+        free(self->rows);
     }
     free(all->workers);
+    free(all->regrets);
 }
 
-static void place_steps(const worker *self, const size_t *offsets, qrl_rollout *rollout) {
-    const size_t width = self->policy->inputs;
+static void place_steps(const worker *self, const size_t *offsets, qrl_transitions *batch) {
+    const qrl_env *env = self->running.env;
+    const size_t acted = env->actions.length;
+    const size_t observed = env->observations.length;
     for (size_t i = 0; i < self->logged; i++) {
         const size_t place = offsets[self->log[i].episode] + self->log[i].time;
-        rollout->actions[place] = self->log[i].action;
-        rollout->rewards[place] = self->log[i].reward;
-        memcpy(rollout->observations + place * width, self->logged_observations + i * width,
-               width * sizeof(double));
+        const double *row = self->rows + i * log_width(env);
+        batch->rewards[place] = row[0];
+        copy_row(batch->actions + place * acted, row + 1, acted);
+        copy_row(batch->observations + place * observed, row + 1 + acted, observed);
     }
 }
 
 /* Sorts the workers' logs into whole episodes. */
 static qrl_status merge_logs(const team *all) {
-    qrl_rollout *rollout = all->rollout;
-    for (size_t i = 0; i < all->worker_count; i++) {
-        rollout->steps += all->workers[i].logged;
-    }
-    QRL_ALLOC(rollout->observations, rollout->steps * all->plan->policy->inputs);
-    QRL_ALLOC(rollout->actions, rollout->steps);
-    QRL_ALLOC(rollout->rewards, rollout->steps);
+    qrl_transitions *batch = all->batch;
+    QRL_TRY(qrl_transitions_allocate_steps(batch, all->plan->policy));
     size_t *offsets = NULL;
-    QRL_ALLOC(offsets, rollout->count);
-    for (size_t episode = 1; episode < rollout->count; episode++) {
-        offsets[episode] = offsets[episode - 1] + rollout->lengths[episode - 1];
+    QRL_ALLOC(offsets, batch->episodes);
+    for (size_t episode = 1; episode < batch->episodes; episode++) {
+        offsets[episode] = offsets[episode - 1] + batch->lengths[episode - 1];
     }
     for (size_t i = 0; i < all->worker_count; i++) {
-        place_steps(&all->workers[i], offsets, rollout);
+        place_steps(&all->workers[i], offsets, batch);
     }
     free(offsets);
     return QRL_OK;
 }
 
+static void add_up(const team *all) {
+    qrl_transitions *batch = all->batch;
+    double regret = -0.0;
+    for (size_t episode = 0; episode < batch->episodes; episode++) {
+        batch->steps += batch->lengths[episode];
+        regret += all->regrets[episode];
+    }
+    batch->regret = qrl_is_reported(regret) ? regret : NAN;
+    for (size_t i = 0; i < all->worker_count; i++) {
+        batch->cut += all->workers[i].cut;
+    }
+}
+
 static qrl_status run_team(team *all) {
     const qrl_rollout_plan *plan = all->plan;
     const qrl_env_options *env = &plan->env->table;
-    const qrl_simulator *simulator = plan->policy->simulator;
-    const bool divisible = env->thread_safe && !qrl_simulator_shares_state(simulator);
-    const size_t share = qrl_min(env->max_batch / FEWEST_SHARES, qrl_simulator_grain(simulator));
+    const qrl_model *model = plan->policy->model;
+    const bool divisible = env->thread_safe && !model->shares_state;
+    const size_t share = qrl_min(env->max_batch / FEWEST_SHARES, model->grain);
     all->block = qrl_max(divisible ? qrl_min(share, MOST_RUNNING) : plan->episodes, 1);
     const size_t slots = qrl_min(MOST_RUNNING, env->max_batch);
     const size_t capacity = qrl_max(qrl_min(qrl_min(all->block, plan->episodes), slots), 1);
@@ -204,58 +259,57 @@ static qrl_status run_team(team *all) {
     QRL_TRY(hire(all, capacity));
     qrl_env_stop_driving(plan->env);
     QRL_TRY(qrl_parallel_for(blocks, all->worker_count, run_block, all));
+    add_up(all);
     return plan->record ? merge_logs(all) : QRL_OK;
 }
 
-qrl_status qrl_rollout_run(const qrl_rollout_plan *plan, qrl_rollout *rollout) {
-    rollout->count = plan->episodes;
-    QRL_ALLOC(rollout->returns, plan->episodes);
-    QRL_ALLOC(rollout->regrets, plan->episodes);
-    QRL_ALLOC(rollout->lengths, plan->episodes);
-    QRL_ALLOC(rollout->terminated, plan->episodes);
-    QRL_ALLOC(rollout->truncated, plan->episodes);
+qrl_status qrl_rollout_run(const qrl_rollout_plan *plan, qrl_transitions *batch) {
+    QRL_TRY(qrl_transitions_allocate_episodes(batch, plan->episodes));
     if (plan->record) {
-        QRL_ALLOC(rollout->final_observations, plan->episodes * plan->policy->inputs);
+        QRL_ALLOC(batch->final_observations, plan->episodes * plan->env->observations.length);
     }
-    team all = {.plan = plan, .rollout = rollout};
+    QRL_TRY(qrl_env_enter(plan->env));
+    team all = {.plan = plan, .batch = batch};
     const qrl_status status = run_team(&all);
     dismiss(&all);
+    qrl_env_leave(plan->env);
     return status;
 }
 
-void qrl_rollout_destroy(qrl_rollout *rollout) {
-    free(rollout->returns);
-    free(rollout->regrets);
-    free(rollout->lengths);
-    free(rollout->terminated);
-    free(rollout->truncated);
-    free(rollout->observations);
-    free(rollout->final_observations);
-    free(rollout->rewards);
-    free(rollout->actions);
+uint32_t qrl_count_failures(const qrl_transitions *batch, const qrl_env *env) {
+    uint32_t failures = 0;
+    for (size_t i = 0; i < batch->episodes; i++) {
+        failures +=
+            qrl_env_failed(env, batch->terminated[i], batch->truncated[i], batch->last_rewards[i]);
+    }
+    return failures;
 }
 
-qrl_evaluation qrl_rollout_summary(const qrl_rollout *rollout, const qrl_env *env) {
-    qrl_evaluation summary = {0};
-    for (size_t i = 0; i < rollout->count; i++) {
-        summary.failures += qrl_env_failed(env, rollout->terminated[i], rollout->truncated[i]);
-        summary.mean_return += rollout->returns[i];
-        summary.mean_regret += rollout->regrets[i];
+double qrl_mean_return(const qrl_transitions *batch) {
+    double total = 0;
+    for (size_t i = 0; i < batch->episodes; i++) {
+        total += batch->returns[i];
     }
-    summary.mean_return /= (double)rollout->count;
-    summary.mean_regret /= (double)rollout->count;
-    summary.attraction_rate = (double)(rollout->count - summary.failures) / (double)rollout->count;
-    return summary;
+    return total / (double)batch->episodes;
 }
 
 qrl_status qrl_check_fit(const qrl_policy *policy, const qrl_env *env) {
-    if (policy->inputs != env->table.observation_size || policy->actions != env->table.actions) {
-        return QRL_FAIL(
-            QRL_ERROR_ARGUMENT,
-            "the policy has %u inputs and %u actions, but the environment \"%.60s\" has "
-            "%u and %u",
-            policy->inputs, policy->actions, env->name, env->table.observation_size,
-            env->table.actions);
+    const qrl_space *seen = &policy->stage.space;
+    const uint32_t actions = qrl_space_choices(&policy->actions);
+    if (seen->length != env->observations.length || actions != env->table.actions) {
+        return QRL_FAIL(QRL_ERROR_ARGUMENT,
+                        "the policy observes %u numbers and has %u discrete actions, but the "
+                        "environment \"%.60s\" has %u and %u",
+                        seen->length, actions, env->name, env->observations.length,
+                        env->table.actions);
+    }
+    /* A policy may take a discrete number as a real one. */
+    const bool sees = policy->stage.all_real || qrl_space_matches(seen, &env->observations, false);
+    if (!sees || !qrl_space_matches(&policy->actions, &env->actions, true)) {
+        return QRL_FAIL(QRL_ERROR_ARGUMENT,
+                        "the policy's %s have other bounds or kinds than those of the environment "
+                        "\"%.60s\"",
+                        sees ? "actions" : "observations", env->name);
     }
     return QRL_OK;
 }

@@ -2,57 +2,120 @@
 #ifndef QRL_TRAIN_TRAINER_H
 #define QRL_TRAIN_TRAINER_H
 
-#include "env/env.h"
-#include "policy/policy.h"
+#include "base/schema.h"
+#include "train/learner.h"
 
-enum { QRL_SERIES_COUNT = QRL_SERIES_REGRET + 1 };
+enum { QRL_SERIES_COUNT = QRL_SERIES_VALIDATION_STEPS + 1 };
 
-/* What a failed call must put back, beside the parameters and the memory. */
+/* What the loop keeps track of, beside the public progress. */
 typedef struct {
-    qrl_progress progress; /* `size` and `finished` are filled in on the way out */
-    int32_t validated;     /* whether a validation has run since the last update */
+    qrl_progress
+        progress; /* `size`, `finished`, `spent` and `outcome` are filled in on the way out */
+
+    int32_t validated; /* a validation has run since the last update */
+    int32_t ran_out;   /* a budget is spent */
+    int32_t settled;   /* and the policy has been chosen since */
+
+    /* Where the present budget began. Seconds pass only under `max_seconds`. */
+    uint64_t first_episode, first_step;
+    double first_second, seconds;
+
+    double training_length, validation_length; /* of an episode, in the last batch of each */
+    uint64_t validated_at;                     /* training steps at the last validation */
+    double best_error;                         /* the standard error of `best_return` */
+
+    /* The returns of the first training episodes, and of the latest. */
+    double early_count, early_mean, early_variance;
+    double late_count, late_mean, late_variance;
 } qrl_tally;
+
+extern const qrl_record qrl_tally_record;
 
 typedef struct {
     uint64_t episodes, failures;
 } qrl_passed_stage;
 
 struct qrl_trainer {
-    qrl_policy *policy;
+    qrl_handle handle;
     qrl_env *env;
     qrl_trainer_options options; /* it retains validation_env, and its arrays are the two below */
     double *lipschitz_weights, *curriculum;
     size_t stage_count;
 
+    qrl_actor actor; /* its policy is the one in training, which the trainer retains */
+    const qrl_learner *learner;
+    void *learner_memory;
+    qrl_state state;
     qrl_tally tally;
 
-    /* One block: the loss's memory, the optimiser's, then the best validated parameters. */
-    double *memory;
-    size_t memory_length, loss_length, optimizer_length;
-    double *backup; /* room for the memory and the parameters */
-
-    double *history; /* a row of QRL_SERIES_COUNT for each update */
-    size_t history_capacity;
+    /* Copies of all that the policy has learnt. */
+    double *best;
+    double *best_before;    /* for a failed step to put back */
+    double *left;           /* as the last step left it */
+    double *stage_policies; /* one for each passed stage */
+    size_t stage_policies_capacity;
     qrl_passed_stage *stages;
-    double *stage_params; /* a row for each passed stage */
-    size_t stage_params_capacity;
+
+    uint64_t settings; /* of the environments, as the last step found them */
+
+    double *history[QRL_SERIES_COUNT];
+    size_t history_capacity[QRL_SERIES_COUNT];
 };
 
-static inline double *qrl_trainer_best_params(const qrl_trainer *trainer) {
-    return trainer->memory + trainer->loss_length + trainer->optimizer_length;
-}
+/* ---- options.c ---- */
 
+/* The defaults of an algorithm, which may be QRL_ALGORITHM_AUTO. */
+qrl_status qrl_trainer_defaults(const qrl_policy *policy, const qrl_env *env, int32_t algorithm,
+                                qrl_trainer_options *options);
 /* Reads and checks the caller's options. NULL means the defaults. */
 qrl_status qrl_trainer_read_options(const qrl_policy *policy, const qrl_env *env,
                                     const qrl_trainer_options *theirs,
                                     qrl_trainer_options *options);
+qrl_status qrl_check_budget(const qrl_env *env, const qrl_trainer_options *options);
+const qrl_learner *qrl_learner_for(const qrl_trainer_options *options);
 
-qrl_status qrl_check_budget(const qrl_env *env, uint64_t max_episodes, uint64_t max_failures);
+/* ---- budget.c ---- */
 
-/* Reads and checks the caller's episodes. */
-qrl_status qrl_read_episodes(const qrl_policy *policy, const qrl_episodes *theirs,
-                             qrl_episodes *episodes);
+/* The steps that training and validation on its environment may take; infinity for any number. */
+double qrl_step_budget(const qrl_trainer *trainer);
+/* Those that are left, and those of them that training may take. */
+double qrl_steps_left(const qrl_trainer *trainer);
+double qrl_training_steps_left(const qrl_trainer *trainer);
+double qrl_budget_spent(const qrl_trainer *trainer);
+bool qrl_budget_is_spent(const qrl_trainer *trainer);
 
-bool qrl_trainer_is_finished(const qrl_trainer *trainer);
+/* ---- collect.c ---- */
+
+qrl_rollout_plan qrl_plan_rollout(const qrl_trainer *trainer, qrl_env *env, qrl_purpose purpose,
+                                  uint64_t first_key);
+/* The length that few of the next episodes will exceed, when the last ones had this mean. */
+double qrl_likely_longest(const qrl_env *env, double mean_length);
+qrl_status qrl_collect(qrl_trainer *trainer, qrl_transitions *batch);
+
+/* ---- validate.c ---- */
+
+bool qrl_validation_is_due(const qrl_trainer *trainer);
+/* The steps to keep for the last validation. */
+double qrl_validation_reserve(const qrl_trainer *trainer);
+qrl_status qrl_validate(qrl_trainer *trainer);
+/* The budget has run out: the last policy gets its chance, and then the best takes over. */
+qrl_status qrl_settle(qrl_trainer *trainer);
+
+/* ---- verdict.c ---- */
+
+/* The tally, without any verdict that the host has undone since the last step. */
+qrl_tally qrl_current_tally(const qrl_trainer *trainer);
+/* Takes the policy and the environments, as they now are, to be what the tally speaks of. */
+void qrl_note_basis(qrl_trainer *trainer);
+void qrl_note_returns(qrl_tally *tally, const qrl_transitions *batch);
+qrl_progress qrl_current_progress(const qrl_trainer *trainer);
+
+static inline qrl_env *qrl_validation_env(const qrl_trainer *trainer) {
+    return trainer->options.validation_env ? trainer->options.validation_env : trainer->env;
+}
+
+static inline bool qrl_validates_on_own_env(const qrl_trainer *trainer) {
+    return qrl_validation_env(trainer) == trainer->env;
+}
 
 #endif

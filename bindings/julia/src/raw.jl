@@ -1,11 +1,11 @@
 # The C API through ccall, name for name.
-# Generated from include/qrl.h by `make bindings`. Do not edit.
+# Generated from include/qrl.h and the schema by `make bindings`. Do not edit.
 
 # The version of this header. qrl_version() gives that of the library.
 const QRL_VERSION_MAJOR = 1
-const QRL_VERSION_MINOR = 0
+const QRL_VERSION_MINOR = 1
 const QRL_VERSION_PATCH = 0
-const qrl_version_number = (; major = 1, minor = 0, patch = 0)
+const qrl_version_number = (; major = 1, minor = 1, patch = 0)
 
 # Sizes past which input is refused with QRL_ERROR_LIMIT.
 const QRL_MAX_QUBITS = 30
@@ -20,11 +20,15 @@ const QRL_MAX_ACTIONS = 1024
 const QRL_MAX_PHOTONIC_ACTIONS = 8
 const QRL_MAX_MATRIX_WIRES = 6
 const QRL_MAX_THREADS = 256
-const QRL_MAX_FILE_BYTES = 67108864
+const QRL_MAX_FILE_BYTES = 1073741824
 const QRL_MAX_FILE_NESTING = 16
+const QRL_MAX_OPEN_STEPS = 100000
+const QRL_MAX_HIDDEN_LAYERS = 8
+const QRL_MAX_HIDDEN_UNITS = 1024
 const qrl_limit = (; qubits = 30, modes = 30, cutoff = 1024, gates = 1000000, terms = 4000000,
     params = 1000000, inputs = 65536, outputs = 1024, actions = 1024, photonic_actions = 8,
-    matrix_wires = 6, threads = 256, file_bytes = 67108864, file_nesting = 16)
+    matrix_wires = 6, threads = 256, file_bytes = 1073741824, file_nesting = 16,
+    open_steps = 100000, hidden_layers = 8, hidden_units = 1024)
 
 # One of qrl_status_code.
 const qrl_status = Int32
@@ -41,14 +45,15 @@ const QRL_ERROR_CALLBACK = 7
 const QRL_ERROR_NUMERIC = 8
 const QRL_ERROR_LEAK = 9
 const QRL_ERROR_INTERRUPTED = 10
+const QRL_ERROR_BUSY = 11
 const qrl_status_code = (; ok = 0, error_argument = 1, error_memory = 2, error_io = 3,
     error_format = 4, error_limit = 5, error_unsupported = 6, error_callback = 7, error_numeric = 8,
-    error_leak = 9, error_interrupted = 10)
+    error_leak = 9, error_interrupted = 10, error_busy = 11)
 
 # A function from (parameters, inputs) to the expectations of its observables.
 abstract type qrl_circuit end
 
-# A circuit, its parameters, an observation scale, and a head that gives action probabilities.
+# An input stage, a circuit or a neural network, and a head that picks actions.
 abstract type qrl_policy end
 
 # Batched reset and step functions, with observation noise and start ranges.
@@ -86,9 +91,8 @@ end
 # Returns non-zero to stop the running call.
 const qrl_interrupt_fn = Ptr{Cvoid}
 
-# Sets the calling thread's interrupt hook; NULL removes it. Evaluation, training and other long
-# runs that make no real-time promise call the hook on this thread about every 50 ms, and fail with
-# QRL_ERROR_INTERRUPTED when it asks to stop.
+# Sets the calling thread's interrupt hook; NULL removes it. Long calls ask the hook on this thread
+# about every 50 ms, and fail with QRL_ERROR_INTERRUPTED when it says to stop.
 function qrl_set_interrupt(hook, user)
     @ccall library.qrl_set_interrupt(hook::qrl_interrupt_fn, user::Ptr{Cvoid})::Cvoid
 end
@@ -208,16 +212,17 @@ function qrl_circuit_set_threads(circuit, threads)
     @ccall library.qrl_circuit_set_threads(circuit::Ptr{qrl_circuit}, threads::UInt32)::qrl_status
 end
 
-# Appends a gate by name. Controls come first in `wires`.
-#
-# Qubit gates without an angle: h x y z s sdg t tdg sx cx cy cz swap ccx. With one angle a: rx ry rz
-# rxx ryy rzz, which are exp(-i a P / 2); p, which is diag(1, exp(i a)); and crx cry crz cp.
-#
-# Photonic gates, in Strawberry Fields' conventions: displace(r, phi), squeeze(r, phi), rotate(phi),
-# kerr(kappa), beamsplitter(theta, phi) and cross_kerr(kappa).
+# Appends a gate by name. Controls come first in `wires`. The reference lists the gates. Those on
+# qubits follow Qiskit, and the photonic ones Strawberry Fields.
 function qrl_circuit_add(circuit, gate, wires, wires_length, angles, angles_length)
     @ccall library.qrl_circuit_add(circuit::Ptr{qrl_circuit}, gate::Cstring, wires::Ptr{UInt32},
         wires_length::Csize_t, angles::Ptr{qrl_angle}, angles_length::Csize_t)::qrl_status
+end
+
+# Appends exp(-i angle P / 2) for a product P of Pauli operators, such as "X0 Y2 Z3".
+function qrl_circuit_add_pauli_rotation(circuit, product, angle)
+    @ccall library.qrl_circuit_add_pauli_rotation(circuit::Ptr{qrl_circuit}, product::Cstring,
+        angle::Ptr{qrl_angle})::qrl_status
 end
 
 # Appends a fixed unitary on k qubits. `matrix` holds 4^k complex numbers, row by row, and wires[j]
@@ -308,7 +313,22 @@ end
 const QRL_FAILURE_EARLY_END = 0
 const QRL_FAILURE_TIME_LIMIT = 1
 const QRL_FAILURE_NEVER = 2
-const qrl_failure = (; early_end = 0, time_limit = 1, never = 2)
+const QRL_FAILURE_UNREWARDED = 3
+const QRL_FAILURE_UNKNOWN = 4
+const qrl_failure = (; early_end = 0, time_limit = 1, never = 2, unrewarded = 3, unknown = 4)
+
+# The numbers that make up an observation or an action. Each is real, or discrete: a whole number
+# from its `low` to its `high`. An action's numbers are all discrete, with at least two values in
+# all, or all real, with finite bounds. The bounds of a real observation are not used.
+mutable struct qrl_space <: Sized
+    size::UInt32
+    length::UInt32
+    low::Ptr{Float64}
+    high::Ptr{Float64}
+    discrete::Ptr{UInt8}
+    layout::Cstring
+    qrl_space() = new()
+end
 
 # The arrays that a reset or step callback works on. Each has `count` rows, one an episode. They
 # belong to the library and last for the call.
@@ -325,6 +345,7 @@ mutable struct qrl_env_batch <: Sized
     regrets::Ptr{Float64}
     terminated::Ptr{UInt8}
     truncated::Ptr{UInt8}
+    action_values::Ptr{Float64}
     qrl_env_batch() = new()
 end
 
@@ -355,9 +376,14 @@ mutable struct qrl_env_options <: Sized
     step::qrl_env_fn
     destroy::qrl_destroy_fn
     user::Ptr{Cvoid}
+    observation_space::Ptr{qrl_space}
+    action_space::Ptr{qrl_space}
+    guessed_scale::Int32
+    reserved::Int32
     qrl_env_options() = new()
 end
-meanings(::qrl_env_options) = (; thread_safe = Bool, failure = qrl_failure, bandit = Bool)
+meanings(::qrl_env_options) = (; thread_safe = Bool, failure = qrl_failure, bandit = Bool,
+    guessed_scale = Bool)
 
 # What an environment is. Its pointers last as long as the handle.
 mutable struct qrl_env_info <: Sized
@@ -375,6 +401,8 @@ mutable struct qrl_env_info <: Sized
     scale::Ptr{Float64}
     start_names::Ptr{Ptr{Cchar}}
     start_ranges::Ptr{Float64}
+    observation_space::Ptr{qrl_space}
+    action_space::Ptr{qrl_space}
     qrl_env_info() = new()
 end
 meanings(::qrl_env_info) = (; failure = qrl_failure, bandit = Bool)
@@ -398,6 +426,11 @@ function qrl_env_options_init(options, size)
     @ccall library.qrl_env_options_init(options::Ptr{qrl_env_options}, size::Csize_t)::qrl_status
 end
 
+# Empties `space`.
+function qrl_space_init(space, size)
+    @ccall library.qrl_space_init(space::Ptr{qrl_space}, size::Csize_t)::qrl_status
+end
+
 # Makes an environment from callbacks.
 function qrl_env_create_custom(options, env)
     @ccall library.qrl_env_create_custom(options::Ptr{qrl_env_options},
@@ -415,8 +448,8 @@ function qrl_env_get_info(env, info, size)
         size::Csize_t)::qrl_status
 end
 
-# Adds Gaussian noise to every observation, leaving the true state alone. `noise` is the standard
-# deviation in units of the environment's scale, at least 0. The default is 0.
+# Adds Gaussian noise to every real number observed, leaving the true state alone. `noise` is the
+# standard deviation in units of the environment's scale, at least 0. The default is 0.
 function qrl_env_set_noise(env, noise)
     @ccall library.qrl_env_set_noise(env::Ptr{qrl_env}, noise::Float64)::qrl_status
 end
@@ -444,7 +477,15 @@ function qrl_env_step(env, batch, actions, observations, observations_length, re
         terminated::Ptr{UInt8}, truncated::Ptr{UInt8})::qrl_status
 end
 
-# How a circuit's measurements become action probabilities.
+# Like qrl_env_step(), for any action space: `actions` has a row an episode.
+function qrl_env_step_values(env, batch, actions, actions_length, observations, observations_length,
+    rewards, terminated, truncated)
+    @ccall library.qrl_env_step_values(env::Ptr{qrl_env}, batch::Csize_t, actions::Ptr{Float64},
+        actions_length::Csize_t, observations::Ptr{Float64}, observations_length::Csize_t,
+        rewards::Ptr{Float64}, terminated::Ptr{UInt8}, truncated::Ptr{UInt8})::qrl_status
+end
+
+# How a model's outputs become actions.
 const QRL_HEAD_AUTO = 0
 const QRL_HEAD_BORN = 1
 const QRL_HEAD_SOFTMAX = 2
@@ -469,6 +510,10 @@ mutable struct qrl_policy_options <: Sized
     params_length::UInt64
     outcome_map::Ptr{Int32}
     outcome_map_length::UInt64
+    centre::Ptr{Float64}
+    centre_length::UInt64
+    observation_space::Ptr{qrl_space}
+    action_space::Ptr{qrl_space}
     qrl_policy_options() = new()
 end
 meanings(::qrl_policy_options) = (; head = qrl_head)
@@ -487,7 +532,12 @@ mutable struct qrl_ansatz_options <: Sized
 end
 meanings(::qrl_ansatz_options) = (; head = qrl_head, precision = qrl_precision)
 
-# What a policy is. Its pointer lasts as long as the handle.
+# What computes a policy's outputs.
+const QRL_MODEL_CIRCUIT = 0
+const QRL_MODEL_NETWORK = 1
+const qrl_model_kind = (; circuit = 0, network = 1)
+
+# What a policy is. Its pointers last as long as the handle, and follow its training.
 mutable struct qrl_policy_info <: Sized
     size::UInt32
     observation_size::UInt32
@@ -496,9 +546,18 @@ mutable struct qrl_policy_info <: Sized
     head::Int32
     realtime::Int32
     scale::Ptr{Float64}
+    centre::Ptr{Float64}
+    observation_space::Ptr{qrl_space}
+    action_space::Ptr{qrl_space}
+    input_limit::Float64
+    inputs::UInt32
+    scores::UInt32
+    model::Int32
+    learns_scale::Int32
     qrl_policy_info() = new()
 end
-meanings(::qrl_policy_info) = (; head = qrl_head, realtime = Bool)
+meanings(::qrl_policy_info) = (; head = qrl_head, realtime = Bool, model = qrl_model_kind,
+    learns_scale = Bool)
 
 # Fills `options` with the defaults.
 function qrl_policy_options_init(options, size)
@@ -518,15 +577,15 @@ function qrl_ansatz_options_init(options, size)
         size::Csize_t)::qrl_status
 end
 
-# Makes the RegQPG ansatz with the scale of `env` and a head that suits it. `options` may be NULL.
+# Makes a qubit policy for the spaces of `env`, with its scale if it has one. `options` may be NULL.
 function qrl_policy_create_for_env(env, options, policy)
     @ccall library.qrl_policy_create_for_env(env::Ptr{qrl_env}, options::Ptr{qrl_ansatz_options},
         policy::Ptr{Ptr{qrl_policy}})::qrl_status
 end
 
-# Makes standard photonic layers with a mode for each action, of which there may be
-# QRL_MAX_PHOTONIC_ACTIONS. Except on a bandit, the scale is that of `env` times the root of the
-# number of inputs, so that the state fits the cutoff. `options` may be NULL.
+# Makes standard photonic layers with a mode for each discrete action, of which there may be
+# QRL_MAX_PHOTONIC_ACTIONS. Except on a bandit, the inputs are shrunk and cut off so that the state
+# fits the cutoff whatever is observed. `options` may be NULL.
 function qrl_policy_create_photonic(env, options, policy)
     @ccall library.qrl_policy_create_photonic(env::Ptr{qrl_env}, options::Ptr{qrl_ansatz_options},
         policy::Ptr{Ptr{qrl_policy}})::qrl_status
@@ -549,7 +608,7 @@ function qrl_policy_get_info(policy, info, size)
         size::Csize_t)::qrl_status
 end
 
-# Gives out a copy of the policy's circuit.
+# Gives out a copy of the policy's circuit. A classical policy has none.
 function qrl_policy_get_circuit(policy, circuit)
     @ccall library.qrl_policy_get_circuit(policy::Ptr{qrl_policy},
         circuit::Ptr{Ptr{qrl_circuit}})::qrl_status
@@ -567,9 +626,26 @@ function qrl_policy_set_params(policy, params, params_length)
         params_length::Csize_t)::qrl_status
 end
 
+# Takes over all that `source` has learnt: its parameters, centre and scale. The two must have one
+# shape, as a policy and its clone do.
+function qrl_policy_update_from(policy, source)
+    @ccall library.qrl_policy_update_from(policy::Ptr{qrl_policy},
+        source::Ptr{qrl_policy})::qrl_status
+end
+
 # Restarts the stream from which qrl_policy_act() samples.
 function qrl_policy_set_seed(policy, seed)
     @ccall library.qrl_policy_set_seed(policy::Ptr{qrl_policy}, seed::UInt64)::qrl_status
+end
+
+# Tells where that stream stands, which a model file does not keep.
+function qrl_policy_get_stream(policy, position)
+    @ccall library.qrl_policy_get_stream(policy::Ptr{qrl_policy}, position::Ptr{UInt64})::qrl_status
+end
+
+# Moves that stream to a position from qrl_policy_get_stream().
+function qrl_policy_set_stream(policy, position)
+    @ccall library.qrl_policy_set_stream(policy::Ptr{qrl_policy}, position::UInt64)::qrl_status
 end
 
 # Lets large batches and registers use up to `threads` threads, as qrl_circuit_set_threads() does.
@@ -577,15 +653,32 @@ function qrl_policy_set_threads(policy, threads)
     @ccall library.qrl_policy_set_threads(policy::Ptr{qrl_policy}, threads::UInt32)::qrl_status
 end
 
-# Picks an action for an observation in the environment's own units: the most probable one if
-# `greedy` is 1 (the lowest at a tie), and a sampled one if it is 0. On failure, as for a NaN or
-# infinite observation, `action` becomes -1.
+# Picks a discrete action for an observation in the environment's own units: the most probable one
+# if `greedy` is 1 (the lowest at a tie), and a sampled one if it is 0. On failure, as for a NaN or
+# infinite observation, `action` becomes -1, or one less than the first action if that is below 0.
 function qrl_policy_act(policy, observation, observation_length, greedy, action)
     @ccall library.qrl_policy_act(policy::Ptr{qrl_policy}, observation::Ptr{Float64},
         observation_length::Csize_t, greedy::Int32, action::Ptr{Int32})::qrl_status
 end
 
-# Writes the action probabilities for each of `batch` observations.
+# Like qrl_policy_act(), for any action space. On failure, `action` becomes NaN.
+function qrl_policy_act_values(policy, observation, observation_length, greedy, action,
+    action_length)
+    @ccall library.qrl_policy_act_values(policy::Ptr{qrl_policy}, observation::Ptr{Float64},
+        observation_length::Csize_t, greedy::Int32, action::Ptr{Float64},
+        action_length::Csize_t)::qrl_status
+end
+
+# Writes the numbers from which the head draws actions, for each of `batch` observations:
+# probabilities, logits, photon numbers, values, or means followed by log-deviations.
+function qrl_policy_scores(policy, batch, observations, observations_length, scores, scores_length)
+    @ccall library.qrl_policy_scores(policy::Ptr{qrl_policy}, batch::Csize_t,
+        observations::Ptr{Float64}, observations_length::Csize_t, scores::Ptr{Float64},
+        scores_length::Csize_t)::qrl_status
+end
+
+# Writes the probabilities of the discrete actions for each of `batch` observations. Where an action
+# has several numbers, those of each number's values follow one another.
 function qrl_policy_probabilities(policy, batch, observations, observations_length, probabilities,
     probabilities_length)
     @ccall library.qrl_policy_probabilities(policy::Ptr{qrl_policy}, batch::Csize_t,
@@ -603,16 +696,17 @@ function qrl_policy_gradient(policy, batch, observations, observations_length, w
         d_observations::Ptr{Float64}, d_observations_length::Csize_t)::qrl_status
 end
 
-# Bounds the Euclidean change of the probability vector for a unit change of the scaled observation.
-# `kind` is a qrl_bound.
+# Bounds the Euclidean change of the probabilities, or of the greedy real action, for a unit change
+# of the model's inputs. `kind` is a qrl_bound.
 function qrl_policy_lipschitz(policy, kind, bound)
     @ccall library.qrl_policy_lipschitz(policy::Ptr{qrl_policy}, kind::Int32,
         bound::Ptr{Float64})::qrl_status
 end
 
-# Writes one radius an input, in the environment's own units: no joint change strictly inside them
-# alters the greedy action. They are rounded down, 0 at a tie, and infinite for an input that the
-# circuit does not use. This certifies one decision, not the closed loop.
+# Writes one radius for each number of an observation, in the environment's own units: no joint
+# change strictly inside them alters the greedy discrete action. They are rounded down, 0 at a tie,
+# 1 for a discrete number, and infinite for one that the model does not use. This certifies one
+# decision, not the closed loop.
 function qrl_policy_certified_radius(policy, observation, observation_length, radii, radii_length)
     @ccall library.qrl_policy_certified_radius(policy::Ptr{qrl_policy}, observation::Ptr{Float64},
         observation_length::Csize_t, radii::Ptr{Float64}, radii_length::Csize_t)::qrl_status
@@ -644,9 +738,9 @@ function qrl_policy_to_qasm(policy, text)
     @ccall library.qrl_policy_to_qasm(policy::Ptr{qrl_policy}, text::Ptr{Ptr{Cchar}})::qrl_status
 end
 
-# Writes a qubit policy as one C99 file that needs only math.h and defines NAME_act() and
-# NAME_probabilities(). `name` is a C identifier, and `precision` a qrl_precision that picks double
-# or float.
+# Writes a qubit or classical policy as one C99 file that needs only math.h. It defines
+# NAME_act_values(), with NAME_probabilities() for discrete actions and NAME_act() for one discrete
+# number. `name` is a C identifier, and `precision` a qrl_precision that picks double or float.
 function qrl_policy_to_c(policy, name, precision, text)
     @ccall library.qrl_policy_to_c(policy::Ptr{qrl_policy}, name::Cstring, precision::Int32,
         text::Ptr{Ptr{Cchar}})::qrl_status
@@ -689,7 +783,7 @@ function qrl_evaluate(policy, env, options, returns, returns_length, lengths, le
         size::Csize_t)::qrl_status
 end
 
-# A named set of trainer options.
+# A learner, and the defaults that go with it.
 const QRL_ALGORITHM_AUTO = 0
 const QRL_ALGORITHM_NATURAL = 1
 const QRL_ALGORITHM_REGQPG = 2
@@ -700,7 +794,8 @@ const qrl_algorithm = (; auto = 0, natural = 1, regqpg = 2, bandit = 3)
 const QRL_LOSS_PAPER = 0
 const QRL_LOSS_ADVANTAGE = 1
 const QRL_LOSS_REPLAY = 2
-const qrl_loss = (; paper = 0, advantage = 1, replay = 2)
+const QRL_LOSS_OWN = 3
+const qrl_loss = (; paper = 0, advantage = 1, replay = 2, own = 3)
 
 # How a gradient becomes a step.
 const QRL_OPTIMIZER_ADAM = 0
@@ -713,7 +808,13 @@ const QRL_EXPLORATION_SAMPLE = 0
 const QRL_EXPLORATION_EPSILON_GREEDY = 1
 const qrl_exploration = (; sample = 0, epsilon_greedy = 1)
 
-# How to train. Where three defaults are given, they are for natural / regqpg / bandit.
+# A value of `validate_every` that leaves the schedule to the library.
+const QRL_VALIDATE_AUTO = 2147483647
+const qrl_schedule = (; auto = 2147483647)
+
+# How to train. Many defaults depend on the algorithm. Training ends at the first budget that is
+# spent: `max_episodes`, `max_failures`, `total_steps` or `max_seconds`. With neither episodes,
+# steps nor seconds given, the algorithm's own number of steps applies.
 mutable struct qrl_trainer_options <: Sized
     size::UInt32
     algorithm::Int32
@@ -743,11 +844,18 @@ mutable struct qrl_trainer_options <: Sized
     curriculum::Ptr{Float64}
     curriculum_length::UInt64
     validation_env::Ptr{qrl_env}
+    total_steps::UInt64
+    max_seconds::Float64
+    solved_margin::Float64
+    batch_steps::UInt32
+    learn_scale::Int32
+    anneal::Int32
+    minibatch::UInt32
     qrl_trainer_options() = new()
 end
 meanings(::qrl_trainer_options) = (; algorithm = qrl_algorithm, loss = qrl_loss,
-    optimizer = qrl_optimizer, exploration = qrl_exploration, validate_greedy = Bool,
-    keep_best = Bool)
+    optimizer = qrl_optimizer, exploration = qrl_exploration, validate_every = :count_or_auto,
+    validate_greedy = Bool, keep_best = Bool, learn_scale = Bool, anneal = Bool)
 
 # Episodes that the caller recorded, one after another.
 mutable struct qrl_episodes <: Sized
@@ -763,8 +871,18 @@ mutable struct qrl_episodes <: Sized
     truncated::Ptr{UInt8}
     final_observations::Ptr{Float64}
     final_observations_length::UInt64
+    action_values::Ptr{Float64}
+    action_values_length::UInt64
     qrl_episodes() = new()
 end
+
+# How training has gone.
+const QRL_OUTCOME_RUNNING = 0
+const QRL_OUTCOME_SOLVED = 1
+const QRL_OUTCOME_IMPROVED = 2
+const QRL_OUTCOME_UNSOLVED = 3
+const QRL_OUTCOME_NO_BETTER = 4
+const qrl_outcome = (; running = 0, solved = 1, improved = 2, unsolved = 3, no_better = 4)
 
 # Where training stands.
 mutable struct qrl_progress <: Sized
@@ -782,9 +900,13 @@ mutable struct qrl_progress <: Sized
     validation_return::Float64
     best_return::Float64
     regret::Float64
+    validation_steps::UInt64
+    spent::Float64
+    outcome::Int32
+    reserved::Int32
     qrl_progress() = new()
 end
-meanings(::qrl_progress) = (; solved = Bool, finished = Bool)
+meanings(::qrl_progress) = (; solved = Bool, finished = Bool, outcome = qrl_outcome)
 
 # A column of the history, which has one row an update.
 const QRL_SERIES_MEAN_RETURN = 0
@@ -792,8 +914,10 @@ const QRL_SERIES_VALIDATION_RETURN = 1
 const QRL_SERIES_EPISODES = 2
 const QRL_SERIES_FAILURES = 3
 const QRL_SERIES_REGRET = 4
+const QRL_SERIES_STEPS = 5
+const QRL_SERIES_VALIDATION_STEPS = 6
 const qrl_series = (; mean_return = 0, validation_return = 1, episodes = 2, failures = 3,
-    regret = 4)
+    regret = 4, steps = 5, validation_steps = 6)
 
 # The moment at which a curriculum range was passed.
 mutable struct qrl_stage <: Sized
@@ -805,16 +929,16 @@ mutable struct qrl_stage <: Sized
 end
 
 # Fills `options` with the defaults of a qrl_algorithm for this policy and environment. `env` may be
-# NULL, as for qrl_trainer_create().
+# NULL; a host that has only a validation environment passes that, for its target.
 function qrl_trainer_options_init(policy, env, algorithm, options, size)
     @ccall library.qrl_trainer_options_init(policy::Ptr{qrl_policy}, env::Ptr{qrl_env},
         algorithm::Int32, options::Ptr{qrl_trainer_options}, size::Csize_t)::qrl_status
 end
 
-# Points `options` at a curriculum and gives them its schedule, which the caller may then change:
-# validation before every update, 10,000 episodes and 1,000 failures. Each of up to 1,024 ranges is
-# a (low, high) pair for every start value of the environment, as in qrl_env_info. `curriculum` must
-# last until qrl_trainer_create().
+# Points `options` at a curriculum. Unless they leave validation to the library, it also gives them
+# the paper's schedule, which the caller may then change: validation before every update, 10,000
+# episodes and 1,000 failures. Each of up to 1,024 ranges is a (low, high) pair for every start
+# value of the environment, as in qrl_env_info. `curriculum` must last until qrl_trainer_create().
 function qrl_trainer_options_set_curriculum(options, curriculum, curriculum_length)
     @ccall library.qrl_trainer_options_set_curriculum(options::Ptr{qrl_trainer_options},
         curriculum::Ptr{Float64}, curriculum_length::Csize_t)::qrl_status
@@ -840,8 +964,8 @@ function qrl_trainer_step(trainer, progress, size)
         size::Csize_t)::qrl_status
 end
 
-# Steps until training is finished. On failure, the updates made so far stay. `progress` may be
-# NULL.
+# Steps until training is finished, and then gives the policy the best parameters if `keep_best`
+# says so. On failure, the updates made so far stay. `progress` may be NULL.
 function qrl_trainer_train(trainer, progress, size)
     @ccall library.qrl_trainer_train(trainer::Ptr{qrl_trainer}, progress::Ptr{qrl_progress},
         size::Csize_t)::qrl_status
@@ -863,6 +987,12 @@ end
 function qrl_trainer_set_budget(trainer, max_episodes, max_failures)
     @ccall library.qrl_trainer_set_budget(trainer::Ptr{qrl_trainer}, max_episodes::UInt64,
         max_failures::UInt64)::qrl_status
+end
+
+# Replaces `total_steps` and `max_seconds` in the same way.
+function qrl_trainer_set_step_budget(trainer, total_steps, max_seconds)
+    @ccall library.qrl_trainer_set_step_budget(trainer::Ptr{qrl_trainer}, total_steps::UInt64,
+        max_seconds::Float64)::qrl_status
 end
 
 # Writes the options in force. Their pointers last as long as the trainer.
@@ -896,8 +1026,22 @@ function qrl_trainer_get_policy(trainer, policy)
         policy::Ptr{Ptr{qrl_policy}})::qrl_status
 end
 
-# Saves a checkpoint atomically: the policy, options, optimiser, random streams, history and
-# curriculum stage.
+# Trains `policy` from now on, in place of one of the same shape, and gives it all that the other
+# has learnt. A host can thus resume a checkpoint on a handle that it already shares.
+function qrl_trainer_set_policy(trainer, policy)
+    @ccall library.qrl_trainer_set_policy(trainer::Ptr{qrl_trainer},
+        policy::Ptr{qrl_policy})::qrl_status
+end
+
+# Gives out a copy of the best validated policy, or of the present one before any validation.
+# Training is not affected.
+function qrl_trainer_get_best_policy(trainer, policy)
+    @ccall library.qrl_trainer_get_best_policy(trainer::Ptr{qrl_trainer},
+        policy::Ptr{Ptr{qrl_policy}})::qrl_status
+end
+
+# Saves a checkpoint atomically: the policy, options, the learner's state, random streams, history
+# and curriculum stage.
 function qrl_trainer_save(trainer, path)
     @ccall library.qrl_trainer_save(trainer::Ptr{qrl_trainer}, path::Cstring)::qrl_status
 end

@@ -13,6 +13,7 @@ class Struct(ctypes.Structure):
 
     _enums_: ClassVar[dict[str, dict[str, int]]] = {}
     _flags_: ClassVar[set[str]] = set()
+    _may_be_auto_: ClassVar[set[str]] = set()
 
 
 def declare(name: str, result: Any, *arguments: Any) -> Any:

@@ -1,6 +1,6 @@
 """The C API through ctypes, name for name.
 
-Generated from include/qrl.h by `make bindings`. Do not edit.
+Generated from include/qrl.h and the schema by `make bindings`. Do not edit.
 """
 # fmt: off
 
@@ -8,13 +8,13 @@ import ctypes as c
 
 from ._library import Struct, declare
 
-VERSION = "1.0.0"
+VERSION = "1.1.0"
 
 # The version of this header. qrl_version() gives that of the library.
 QRL_VERSION_MAJOR = 1
-QRL_VERSION_MINOR = 0
+QRL_VERSION_MINOR = 1
 QRL_VERSION_PATCH = 0
-qrl_version_number = {"major": 1, "minor": 0, "patch": 0}
+qrl_version_number = {"major": 1, "minor": 1, "patch": 0}
 
 # Sizes past which input is refused with QRL_ERROR_LIMIT.
 QRL_MAX_QUBITS = 30
@@ -29,11 +29,15 @@ QRL_MAX_ACTIONS = 1024
 QRL_MAX_PHOTONIC_ACTIONS = 8
 QRL_MAX_MATRIX_WIRES = 6
 QRL_MAX_THREADS = 256
-QRL_MAX_FILE_BYTES = 67108864
+QRL_MAX_FILE_BYTES = 1073741824
 QRL_MAX_FILE_NESTING = 16
+QRL_MAX_OPEN_STEPS = 100000
+QRL_MAX_HIDDEN_LAYERS = 8
+QRL_MAX_HIDDEN_UNITS = 1024
 qrl_limit = {"qubits": 30, "modes": 30, "cutoff": 1024, "gates": 1000000, "terms": 4000000,
     "params": 1000000, "inputs": 65536, "outputs": 1024, "actions": 1024, "photonic_actions": 8,
-    "matrix_wires": 6, "threads": 256, "file_bytes": 67108864, "file_nesting": 16}
+    "matrix_wires": 6, "threads": 256, "file_bytes": 1073741824, "file_nesting": 16,
+    "open_steps": 100000, "hidden_layers": 8, "hidden_units": 1024}
 
 # One of qrl_status_code.
 qrl_status = c.c_int32
@@ -50,15 +54,16 @@ QRL_ERROR_CALLBACK = 7
 QRL_ERROR_NUMERIC = 8
 QRL_ERROR_LEAK = 9
 QRL_ERROR_INTERRUPTED = 10
+QRL_ERROR_BUSY = 11
 qrl_status_code = {"ok": 0, "error_argument": 1, "error_memory": 2, "error_io": 3,
     "error_format": 4, "error_limit": 5, "error_unsupported": 6, "error_callback": 7,
-    "error_numeric": 8, "error_leak": 9, "error_interrupted": 10}
+    "error_numeric": 8, "error_leak": 9, "error_interrupted": 10, "error_busy": 11}
 
 # A function from (parameters, inputs) to the expectations of its observables.
 class qrl_circuit(c.Structure):
     pass
 
-# A circuit, its parameters, an observation scale, and a head that gives action probabilities.
+# An input stage, a circuit or a neural network, and a head that picks actions.
 class qrl_policy(c.Structure):
     pass
 
@@ -89,9 +94,8 @@ qrl_text_free = declare("qrl_text_free", None, c.c_char_p)
 # Returns non-zero to stop the running call.
 qrl_interrupt_fn = c.CFUNCTYPE(c.c_int32, c.c_void_p)
 
-# Sets the calling thread's interrupt hook; NULL removes it. Evaluation, training and other long
-# runs that make no real-time promise call the hook on this thread about every 50 ms, and fail with
-# QRL_ERROR_INTERRUPTED when it asks to stop.
+# Sets the calling thread's interrupt hook; NULL removes it. Long calls ask the hook on this thread
+# about every 50 ms, and fail with QRL_ERROR_INTERRUPTED when it says to stop.
 qrl_set_interrupt = declare("qrl_set_interrupt", None, qrl_interrupt_fn, c.c_void_p)
 
 # The simulator that runs a circuit.
@@ -171,15 +175,14 @@ qrl_circuit_get_info = declare("qrl_circuit_get_info", qrl_status, c.POINTER(qrl
 qrl_circuit_set_threads = declare("qrl_circuit_set_threads", qrl_status, c.POINTER(qrl_circuit),
     c.c_uint32)
 
-# Appends a gate by name. Controls come first in `wires`.
-#
-# Qubit gates without an angle: h x y z s sdg t tdg sx cx cy cz swap ccx. With one angle a: rx ry rz
-# rxx ryy rzz, which are exp(-i a P / 2); p, which is diag(1, exp(i a)); and crx cry crz cp.
-#
-# Photonic gates, in Strawberry Fields' conventions: displace(r, phi), squeeze(r, phi), rotate(phi),
-# kerr(kappa), beamsplitter(theta, phi) and cross_kerr(kappa).
+# Appends a gate by name. Controls come first in `wires`. The reference lists the gates. Those on
+# qubits follow Qiskit, and the photonic ones Strawberry Fields.
 qrl_circuit_add = declare("qrl_circuit_add", qrl_status, c.POINTER(qrl_circuit), c.c_char_p,
     c.c_void_p, c.c_size_t, c.POINTER(qrl_angle), c.c_size_t)
+
+# Appends exp(-i angle P / 2) for a product P of Pauli operators, such as "X0 Y2 Z3".
+qrl_circuit_add_pauli_rotation = declare("qrl_circuit_add_pauli_rotation", qrl_status,
+    c.POINTER(qrl_circuit), c.c_char_p, c.POINTER(qrl_angle))
 
 # Appends a fixed unitary on k qubits. `matrix` holds 4^k complex numbers, row by row, and wires[j]
 # is bit j of its indices. It must be unitary to 1e-10.
@@ -239,7 +242,16 @@ qrl_circuit_from_json = declare("qrl_circuit_from_json", qrl_status, c.c_char_p,
 QRL_FAILURE_EARLY_END = 0
 QRL_FAILURE_TIME_LIMIT = 1
 QRL_FAILURE_NEVER = 2
-qrl_failure = {"early_end": 0, "time_limit": 1, "never": 2}
+QRL_FAILURE_UNREWARDED = 3
+QRL_FAILURE_UNKNOWN = 4
+qrl_failure = {"early_end": 0, "time_limit": 1, "never": 2, "unrewarded": 3, "unknown": 4}
+
+# The numbers that make up an observation or an action. Each is real, or discrete: a whole number
+# from its `low` to its `high`. An action's numbers are all discrete, with at least two values in
+# all, or all real, with finite bounds. The bounds of a real observation are not used.
+class qrl_space(Struct):
+    _fields_ = (("size", c.c_uint32), ("length", c.c_uint32), ("low", c.POINTER(c.c_double)),
+        ("high", c.POINTER(c.c_double)), ("discrete", c.POINTER(c.c_uint8)), ("layout", c.c_char_p))
 
 # The arrays that a reset or step callback works on. Each has `count` rows, one an episode. They
 # belong to the library and last for the call.
@@ -249,7 +261,7 @@ class qrl_env_batch(Struct):
         ("actions", c.POINTER(c.c_int32)), ("states", c.POINTER(c.c_double)),
         ("observations", c.POINTER(c.c_double)), ("rewards", c.POINTER(c.c_double)),
         ("regrets", c.POINTER(c.c_double)), ("terminated", c.POINTER(c.c_uint8)),
-        ("truncated", c.POINTER(c.c_uint8)))
+        ("truncated", c.POINTER(c.c_uint8)), ("action_values", c.POINTER(c.c_double)))
 
 # Resets or steps a batch. A non-zero return fails the running call with QRL_ERROR_CALLBACK.
 qrl_env_fn = c.CFUNCTYPE(c.c_int32, c.c_void_p, c.POINTER(qrl_env_batch))
@@ -265,9 +277,11 @@ class qrl_env_options(Struct):
         ("bandit", c.c_int32), ("target_return", c.c_double), ("name", c.c_char_p),
         ("scale", c.POINTER(c.c_double)), ("start_names", c.POINTER(c.c_char_p)),
         ("start_ranges", c.POINTER(c.c_double)), ("reset", qrl_env_fn), ("step", qrl_env_fn),
-        ("destroy", qrl_destroy_fn), ("user", c.c_void_p))
+        ("destroy", qrl_destroy_fn), ("user", c.c_void_p),
+        ("observation_space", c.POINTER(qrl_space)), ("action_space", c.POINTER(qrl_space)),
+        ("guessed_scale", c.c_int32), ("reserved", c.c_int32))
     _enums_ = {"failure": qrl_failure}
-    _flags_ = {"thread_safe", "bandit"}
+    _flags_ = {"thread_safe", "bandit", "guessed_scale"}
 
 # What an environment is. Its pointers last as long as the handle.
 class qrl_env_info(Struct):
@@ -275,7 +289,8 @@ class qrl_env_info(Struct):
         ("start_size", c.c_uint32), ("max_steps", c.c_uint32), ("max_batch", c.c_uint32),
         ("failure", c.c_int32), ("bandit", c.c_int32), ("target_return", c.c_double),
         ("noise", c.c_double), ("name", c.c_char_p), ("scale", c.POINTER(c.c_double)),
-        ("start_names", c.POINTER(c.c_char_p)), ("start_ranges", c.POINTER(c.c_double)))
+        ("start_names", c.POINTER(c.c_char_p)), ("start_ranges", c.POINTER(c.c_double)),
+        ("observation_space", c.POINTER(qrl_space)), ("action_space", c.POINTER(qrl_space)))
     _enums_ = {"failure": qrl_failure}
     _flags_ = {"bandit"}
 
@@ -293,6 +308,9 @@ qrl_env_create_bandit = declare("qrl_env_create_bandit", qrl_status, c.c_uint32,
 qrl_env_options_init = declare("qrl_env_options_init", qrl_status, c.POINTER(qrl_env_options),
     c.c_size_t)
 
+# Empties `space`.
+qrl_space_init = declare("qrl_space_init", qrl_status, c.POINTER(qrl_space), c.c_size_t)
+
 # Makes an environment from callbacks.
 qrl_env_create_custom = declare("qrl_env_create_custom", qrl_status, c.POINTER(qrl_env_options),
     c.POINTER(c.POINTER(qrl_env)))
@@ -304,8 +322,8 @@ qrl_env_free = declare("qrl_env_free", None, c.POINTER(qrl_env))
 qrl_env_get_info = declare("qrl_env_get_info", qrl_status, c.POINTER(qrl_env),
     c.POINTER(qrl_env_info), c.c_size_t)
 
-# Adds Gaussian noise to every observation, leaving the true state alone. `noise` is the standard
-# deviation in units of the environment's scale, at least 0. The default is 0.
+# Adds Gaussian noise to every real number observed, leaving the true state alone. `noise` is the
+# standard deviation in units of the environment's scale, at least 0. The default is 0.
 qrl_env_set_noise = declare("qrl_env_set_noise", qrl_status, c.POINTER(qrl_env), c.c_double)
 
 # Sets the range from which one start value is drawn, in the environment's own units.
@@ -323,7 +341,11 @@ qrl_env_reset = declare("qrl_env_reset", qrl_status, c.POINTER(qrl_env), c.c_uin
 qrl_env_step = declare("qrl_env_step", qrl_status, c.POINTER(qrl_env), c.c_size_t, c.c_void_p,
     c.c_void_p, c.c_size_t, c.c_void_p, c.c_void_p, c.c_void_p)
 
-# How a circuit's measurements become action probabilities.
+# Like qrl_env_step(), for any action space: `actions` has a row an episode.
+qrl_env_step_values = declare("qrl_env_step_values", qrl_status, c.POINTER(qrl_env), c.c_size_t,
+    c.c_void_p, c.c_size_t, c.c_void_p, c.c_size_t, c.c_void_p, c.c_void_p, c.c_void_p)
+
+# How a model's outputs become actions.
 QRL_HEAD_AUTO = 0
 QRL_HEAD_BORN = 1
 QRL_HEAD_SOFTMAX = 2
@@ -341,7 +363,9 @@ class qrl_policy_options(Struct):
         ("reserved", c.c_int32), ("seed", c.c_uint64), ("scale", c.POINTER(c.c_double)),
         ("scale_length", c.c_uint64), ("params", c.POINTER(c.c_double)),
         ("params_length", c.c_uint64), ("outcome_map", c.POINTER(c.c_int32)),
-        ("outcome_map_length", c.c_uint64))
+        ("outcome_map_length", c.c_uint64), ("centre", c.POINTER(c.c_double)),
+        ("centre_length", c.c_uint64), ("observation_space", c.POINTER(qrl_space)),
+        ("action_space", c.POINTER(qrl_space)))
     _enums_ = {"head": qrl_head}
 
 # How to make a ready policy for an environment.
@@ -351,13 +375,21 @@ class qrl_ansatz_options(Struct):
         ("max_leak", c.c_double))
     _enums_ = {"head": qrl_head, "precision": qrl_precision}
 
-# What a policy is. Its pointer lasts as long as the handle.
+# What computes a policy's outputs.
+QRL_MODEL_CIRCUIT = 0
+QRL_MODEL_NETWORK = 1
+qrl_model_kind = {"circuit": 0, "network": 1}
+
+# What a policy is. Its pointers last as long as the handle, and follow its training.
 class qrl_policy_info(Struct):
     _fields_ = (("size", c.c_uint32), ("observation_size", c.c_uint32), ("actions", c.c_uint32),
         ("params", c.c_uint32), ("head", c.c_int32), ("realtime", c.c_int32),
-        ("scale", c.POINTER(c.c_double)))
-    _enums_ = {"head": qrl_head}
-    _flags_ = {"realtime"}
+        ("scale", c.POINTER(c.c_double)), ("centre", c.POINTER(c.c_double)),
+        ("observation_space", c.POINTER(qrl_space)), ("action_space", c.POINTER(qrl_space)),
+        ("input_limit", c.c_double), ("inputs", c.c_uint32), ("scores", c.c_uint32),
+        ("model", c.c_int32), ("learns_scale", c.c_int32))
+    _enums_ = {"head": qrl_head, "model": qrl_model_kind}
+    _flags_ = {"realtime", "learns_scale"}
 
 # Fills `options` with the defaults.
 qrl_policy_options_init = declare("qrl_policy_options_init", qrl_status,
@@ -371,13 +403,13 @@ qrl_policy_create = declare("qrl_policy_create", qrl_status, c.POINTER(qrl_circu
 qrl_ansatz_options_init = declare("qrl_ansatz_options_init", qrl_status,
     c.POINTER(qrl_ansatz_options), c.c_size_t)
 
-# Makes the RegQPG ansatz with the scale of `env` and a head that suits it. `options` may be NULL.
+# Makes a qubit policy for the spaces of `env`, with its scale if it has one. `options` may be NULL.
 qrl_policy_create_for_env = declare("qrl_policy_create_for_env", qrl_status, c.POINTER(qrl_env),
     c.POINTER(qrl_ansatz_options), c.POINTER(c.POINTER(qrl_policy)))
 
-# Makes standard photonic layers with a mode for each action, of which there may be
-# QRL_MAX_PHOTONIC_ACTIONS. Except on a bandit, the scale is that of `env` times the root of the
-# number of inputs, so that the state fits the cutoff. `options` may be NULL.
+# Makes standard photonic layers with a mode for each discrete action, of which there may be
+# QRL_MAX_PHOTONIC_ACTIONS. Except on a bandit, the inputs are shrunk and cut off so that the state
+# fits the cutoff whatever is observed. `options` may be NULL.
 qrl_policy_create_photonic = declare("qrl_policy_create_photonic", qrl_status, c.POINTER(qrl_env),
     c.POINTER(qrl_ansatz_options), c.POINTER(c.POINTER(qrl_policy)))
 
@@ -393,7 +425,7 @@ qrl_policy_free = declare("qrl_policy_free", None, c.POINTER(qrl_policy))
 qrl_policy_get_info = declare("qrl_policy_get_info", qrl_status, c.POINTER(qrl_policy),
     c.POINTER(qrl_policy_info), c.c_size_t)
 
-# Gives out a copy of the policy's circuit.
+# Gives out a copy of the policy's circuit. A classical policy has none.
 qrl_policy_get_circuit = declare("qrl_policy_get_circuit", qrl_status, c.POINTER(qrl_policy),
     c.POINTER(c.POINTER(qrl_circuit)))
 
@@ -405,20 +437,43 @@ qrl_policy_get_params = declare("qrl_policy_get_params", qrl_status, c.POINTER(q
 qrl_policy_set_params = declare("qrl_policy_set_params", qrl_status, c.POINTER(qrl_policy),
     c.c_void_p, c.c_size_t)
 
+# Takes over all that `source` has learnt: its parameters, centre and scale. The two must have one
+# shape, as a policy and its clone do.
+qrl_policy_update_from = declare("qrl_policy_update_from", qrl_status, c.POINTER(qrl_policy),
+    c.POINTER(qrl_policy))
+
 # Restarts the stream from which qrl_policy_act() samples.
 qrl_policy_set_seed = declare("qrl_policy_set_seed", qrl_status, c.POINTER(qrl_policy), c.c_uint64)
+
+# Tells where that stream stands, which a model file does not keep.
+qrl_policy_get_stream = declare("qrl_policy_get_stream", qrl_status, c.POINTER(qrl_policy),
+    c.c_void_p)
+
+# Moves that stream to a position from qrl_policy_get_stream().
+qrl_policy_set_stream = declare("qrl_policy_set_stream", qrl_status, c.POINTER(qrl_policy),
+    c.c_uint64)
 
 # Lets large batches and registers use up to `threads` threads, as qrl_circuit_set_threads() does.
 qrl_policy_set_threads = declare("qrl_policy_set_threads", qrl_status, c.POINTER(qrl_policy),
     c.c_uint32)
 
-# Picks an action for an observation in the environment's own units: the most probable one if
-# `greedy` is 1 (the lowest at a tie), and a sampled one if it is 0. On failure, as for a NaN or
-# infinite observation, `action` becomes -1.
+# Picks a discrete action for an observation in the environment's own units: the most probable one
+# if `greedy` is 1 (the lowest at a tie), and a sampled one if it is 0. On failure, as for a NaN or
+# infinite observation, `action` becomes -1, or one less than the first action if that is below 0.
 qrl_policy_act = declare("qrl_policy_act", qrl_status, c.POINTER(qrl_policy), c.c_void_p,
     c.c_size_t, c.c_int32, c.c_void_p)
 
-# Writes the action probabilities for each of `batch` observations.
+# Like qrl_policy_act(), for any action space. On failure, `action` becomes NaN.
+qrl_policy_act_values = declare("qrl_policy_act_values", qrl_status, c.POINTER(qrl_policy),
+    c.c_void_p, c.c_size_t, c.c_int32, c.c_void_p, c.c_size_t)
+
+# Writes the numbers from which the head draws actions, for each of `batch` observations:
+# probabilities, logits, photon numbers, values, or means followed by log-deviations.
+qrl_policy_scores = declare("qrl_policy_scores", qrl_status, c.POINTER(qrl_policy), c.c_size_t,
+    c.c_void_p, c.c_size_t, c.c_void_p, c.c_size_t)
+
+# Writes the probabilities of the discrete actions for each of `batch` observations. Where an action
+# has several numbers, those of each number's values follow one another.
 qrl_policy_probabilities = declare("qrl_policy_probabilities", qrl_status, c.POINTER(qrl_policy),
     c.c_size_t, c.c_void_p, c.c_size_t, c.c_void_p, c.c_size_t)
 
@@ -427,14 +482,15 @@ qrl_policy_probabilities = declare("qrl_policy_probabilities", qrl_status, c.POI
 qrl_policy_gradient = declare("qrl_policy_gradient", qrl_status, c.POINTER(qrl_policy), c.c_size_t,
     c.c_void_p, c.c_size_t, c.c_void_p, c.c_size_t, c.c_void_p, c.c_size_t, c.c_void_p, c.c_size_t)
 
-# Bounds the Euclidean change of the probability vector for a unit change of the scaled observation.
-# `kind` is a qrl_bound.
+# Bounds the Euclidean change of the probabilities, or of the greedy real action, for a unit change
+# of the model's inputs. `kind` is a qrl_bound.
 qrl_policy_lipschitz = declare("qrl_policy_lipschitz", qrl_status, c.POINTER(qrl_policy), c.c_int32,
     c.c_void_p)
 
-# Writes one radius an input, in the environment's own units: no joint change strictly inside them
-# alters the greedy action. They are rounded down, 0 at a tie, and infinite for an input that the
-# circuit does not use. This certifies one decision, not the closed loop.
+# Writes one radius for each number of an observation, in the environment's own units: no joint
+# change strictly inside them alters the greedy discrete action. They are rounded down, 0 at a tie,
+# 1 for a discrete number, and infinite for one that the model does not use. This certifies one
+# decision, not the closed loop.
 qrl_policy_certified_radius = declare("qrl_policy_certified_radius", qrl_status,
     c.POINTER(qrl_policy), c.c_void_p, c.c_size_t, c.c_void_p, c.c_size_t)
 
@@ -457,9 +513,9 @@ qrl_policy_from_json = declare("qrl_policy_from_json", qrl_status, c.c_char_p, c
 qrl_policy_to_qasm = declare("qrl_policy_to_qasm", qrl_status, c.POINTER(qrl_policy),
     c.POINTER(c.c_char_p))
 
-# Writes a qubit policy as one C99 file that needs only math.h and defines NAME_act() and
-# NAME_probabilities(). `name` is a C identifier, and `precision` a qrl_precision that picks double
-# or float.
+# Writes a qubit or classical policy as one C99 file that needs only math.h. It defines
+# NAME_act_values(), with NAME_probabilities() for discrete actions and NAME_act() for one discrete
+# number. `name` is a C identifier, and `precision` a qrl_precision that picks double or float.
 qrl_policy_to_c = declare("qrl_policy_to_c", qrl_status, c.POINTER(qrl_policy), c.c_char_p,
     c.c_int32, c.POINTER(c.c_char_p))
 
@@ -484,7 +540,7 @@ qrl_evaluate = declare("qrl_evaluate", qrl_status, c.POINTER(qrl_policy), c.POIN
     c.POINTER(qrl_evaluate_options), c.c_void_p, c.c_size_t, c.c_void_p, c.c_size_t,
     c.POINTER(qrl_evaluation), c.c_size_t)
 
-# A named set of trainer options.
+# A learner, and the defaults that go with it.
 QRL_ALGORITHM_AUTO = 0
 QRL_ALGORITHM_NATURAL = 1
 QRL_ALGORITHM_REGQPG = 2
@@ -495,7 +551,8 @@ qrl_algorithm = {"auto": 0, "natural": 1, "regqpg": 2, "bandit": 3}
 QRL_LOSS_PAPER = 0
 QRL_LOSS_ADVANTAGE = 1
 QRL_LOSS_REPLAY = 2
-qrl_loss = {"paper": 0, "advantage": 1, "replay": 2}
+QRL_LOSS_OWN = 3
+qrl_loss = {"paper": 0, "advantage": 1, "replay": 2, "own": 3}
 
 # How a gradient becomes a step.
 QRL_OPTIMIZER_ADAM = 0
@@ -508,7 +565,13 @@ QRL_EXPLORATION_SAMPLE = 0
 QRL_EXPLORATION_EPSILON_GREEDY = 1
 qrl_exploration = {"sample": 0, "epsilon_greedy": 1}
 
-# How to train. Where three defaults are given, they are for natural / regqpg / bandit.
+# A value of `validate_every` that leaves the schedule to the library.
+QRL_VALIDATE_AUTO = 2147483647
+qrl_schedule = {"auto": 2147483647}
+
+# How to train. Many defaults depend on the algorithm. Training ends at the first budget that is
+# spent: `max_episodes`, `max_failures`, `total_steps` or `max_seconds`. With neither episodes,
+# steps nor seconds given, the algorithm's own number of steps applies.
 class qrl_trainer_options(Struct):
     _fields_ = (("size", c.c_uint32), ("algorithm", c.c_int32), ("loss", c.c_int32),
         ("optimizer", c.c_int32), ("exploration", c.c_int32), ("batch_episodes", c.c_uint32),
@@ -520,10 +583,13 @@ class qrl_trainer_options(Struct):
         ("epsilon", c.c_double), ("optimism", c.c_double), ("leak_penalty", c.c_double),
         ("lipschitz_weights", c.POINTER(c.c_double)), ("lipschitz_weights_length", c.c_uint64),
         ("curriculum", c.POINTER(c.c_double)), ("curriculum_length", c.c_uint64),
-        ("validation_env", c.POINTER(qrl_env)))
+        ("validation_env", c.POINTER(qrl_env)), ("total_steps", c.c_uint64),
+        ("max_seconds", c.c_double), ("solved_margin", c.c_double), ("batch_steps", c.c_uint32),
+        ("learn_scale", c.c_int32), ("anneal", c.c_int32), ("minibatch", c.c_uint32))
     _enums_ = {"algorithm": qrl_algorithm, "loss": qrl_loss, "optimizer": qrl_optimizer,
         "exploration": qrl_exploration}
-    _flags_ = {"validate_greedy", "keep_best"}
+    _flags_ = {"validate_greedy", "keep_best", "learn_scale", "anneal"}
+    _may_be_auto_ = {"validate_every"}
 
 # Episodes that the caller recorded, one after another.
 class qrl_episodes(Struct):
@@ -532,7 +598,16 @@ class qrl_episodes(Struct):
         ("observations_length", c.c_uint64), ("actions", c.POINTER(c.c_int32)),
         ("rewards", c.POINTER(c.c_double)), ("terminated", c.POINTER(c.c_uint8)),
         ("truncated", c.POINTER(c.c_uint8)), ("final_observations", c.POINTER(c.c_double)),
-        ("final_observations_length", c.c_uint64))
+        ("final_observations_length", c.c_uint64), ("action_values", c.POINTER(c.c_double)),
+        ("action_values_length", c.c_uint64))
+
+# How training has gone.
+QRL_OUTCOME_RUNNING = 0
+QRL_OUTCOME_SOLVED = 1
+QRL_OUTCOME_IMPROVED = 2
+QRL_OUTCOME_UNSOLVED = 3
+QRL_OUTCOME_NO_BETTER = 4
+qrl_outcome = {"running": 0, "solved": 1, "improved": 2, "unsolved": 3, "no_better": 4}
 
 # Where training stands.
 class qrl_progress(Struct):
@@ -540,7 +615,10 @@ class qrl_progress(Struct):
         ("stages_passed", c.c_uint32), ("updates", c.c_uint64), ("episodes", c.c_uint64),
         ("failures", c.c_uint64), ("steps", c.c_uint64), ("validation_episodes", c.c_uint64),
         ("validation_failures", c.c_uint64), ("mean_return", c.c_double),
-        ("validation_return", c.c_double), ("best_return", c.c_double), ("regret", c.c_double))
+        ("validation_return", c.c_double), ("best_return", c.c_double), ("regret", c.c_double),
+        ("validation_steps", c.c_uint64), ("spent", c.c_double), ("outcome", c.c_int32),
+        ("reserved", c.c_int32))
+    _enums_ = {"outcome": qrl_outcome}
     _flags_ = {"solved", "finished"}
 
 # A column of the history, which has one row an update.
@@ -549,7 +627,10 @@ QRL_SERIES_VALIDATION_RETURN = 1
 QRL_SERIES_EPISODES = 2
 QRL_SERIES_FAILURES = 3
 QRL_SERIES_REGRET = 4
-qrl_series = {"mean_return": 0, "validation_return": 1, "episodes": 2, "failures": 3, "regret": 4}
+QRL_SERIES_STEPS = 5
+QRL_SERIES_VALIDATION_STEPS = 6
+qrl_series = {"mean_return": 0, "validation_return": 1, "episodes": 2, "failures": 3, "regret": 4,
+    "steps": 5, "validation_steps": 6}
 
 # The moment at which a curriculum range was passed.
 class qrl_stage(Struct):
@@ -557,14 +638,14 @@ class qrl_stage(Struct):
         ("failures", c.c_uint64))
 
 # Fills `options` with the defaults of a qrl_algorithm for this policy and environment. `env` may be
-# NULL, as for qrl_trainer_create().
+# NULL; a host that has only a validation environment passes that, for its target.
 qrl_trainer_options_init = declare("qrl_trainer_options_init", qrl_status, c.POINTER(qrl_policy),
     c.POINTER(qrl_env), c.c_int32, c.POINTER(qrl_trainer_options), c.c_size_t)
 
-# Points `options` at a curriculum and gives them its schedule, which the caller may then change:
-# validation before every update, 10,000 episodes and 1,000 failures. Each of up to 1,024 ranges is
-# a (low, high) pair for every start value of the environment, as in qrl_env_info. `curriculum` must
-# last until qrl_trainer_create().
+# Points `options` at a curriculum. Unless they leave validation to the library, it also gives them
+# the paper's schedule, which the caller may then change: validation before every update, 10,000
+# episodes and 1,000 failures. Each of up to 1,024 ranges is a (low, high) pair for every start
+# value of the environment, as in qrl_env_info. `curriculum` must last until qrl_trainer_create().
 qrl_trainer_options_set_curriculum = declare("qrl_trainer_options_set_curriculum", qrl_status,
     c.POINTER(qrl_trainer_options), c.c_void_p, c.c_size_t)
 
@@ -582,8 +663,8 @@ qrl_trainer_free = declare("qrl_trainer_free", None, c.POINTER(qrl_trainer))
 qrl_trainer_step = declare("qrl_trainer_step", qrl_status, c.POINTER(qrl_trainer),
     c.POINTER(qrl_progress), c.c_size_t)
 
-# Steps until training is finished. On failure, the updates made so far stay. `progress` may be
-# NULL.
+# Steps until training is finished, and then gives the policy the best parameters if `keep_best`
+# says so. On failure, the updates made so far stay. `progress` may be NULL.
 qrl_trainer_train = declare("qrl_trainer_train", qrl_status, c.POINTER(qrl_trainer),
     c.POINTER(qrl_progress), c.c_size_t)
 
@@ -598,6 +679,10 @@ qrl_trainer_update = declare("qrl_trainer_update", qrl_status, c.POINTER(qrl_tra
 # Replaces `max_episodes` and `max_failures`, so that a run that used them up can go on.
 qrl_trainer_set_budget = declare("qrl_trainer_set_budget", qrl_status, c.POINTER(qrl_trainer),
     c.c_uint64, c.c_uint64)
+
+# Replaces `total_steps` and `max_seconds` in the same way.
+qrl_trainer_set_step_budget = declare("qrl_trainer_set_step_budget", qrl_status,
+    c.POINTER(qrl_trainer), c.c_uint64, c.c_double)
 
 # Writes the options in force. Their pointers last as long as the trainer.
 qrl_trainer_get_options = declare("qrl_trainer_get_options", qrl_status, c.POINTER(qrl_trainer),
@@ -620,8 +705,18 @@ qrl_trainer_get_stage = declare("qrl_trainer_get_stage", qrl_status, c.POINTER(q
 qrl_trainer_get_policy = declare("qrl_trainer_get_policy", qrl_status, c.POINTER(qrl_trainer),
     c.POINTER(c.POINTER(qrl_policy)))
 
-# Saves a checkpoint atomically: the policy, options, optimiser, random streams, history and
-# curriculum stage.
+# Trains `policy` from now on, in place of one of the same shape, and gives it all that the other
+# has learnt. A host can thus resume a checkpoint on a handle that it already shares.
+qrl_trainer_set_policy = declare("qrl_trainer_set_policy", qrl_status, c.POINTER(qrl_trainer),
+    c.POINTER(qrl_policy))
+
+# Gives out a copy of the best validated policy, or of the present one before any validation.
+# Training is not affected.
+qrl_trainer_get_best_policy = declare("qrl_trainer_get_best_policy", qrl_status,
+    c.POINTER(qrl_trainer), c.POINTER(c.POINTER(qrl_policy)))
+
+# Saves a checkpoint atomically: the policy, options, the learner's state, random streams, history
+# and curriculum stage.
 qrl_trainer_save = declare("qrl_trainer_save", qrl_status, c.POINTER(qrl_trainer), c.c_char_p)
 
 # Resumes from a checkpoint. Each environment must match the one that was saved, in its noise and

@@ -1,0 +1,96 @@
+"""The types of named choices, of keyword options and of a trainer's progress.
+
+Generated from include/qrl.h and the schema by `make bindings`. Do not edit.
+"""
+# fmt: off
+
+from dataclasses import dataclass
+from typing import Literal, TypedDict
+
+Engine = Literal["auto", "lanes", "dense", "fock"]
+Precision = Literal["float64", "float32"]
+Failure = Literal["early_end", "time_limit", "never", "unrewarded", "unknown"]
+Head = Literal["auto", "born", "softmax", "proportional"]
+Bound = Literal["tight", "paper"]
+ModelKind = Literal["circuit", "network"]
+Algorithm = Literal["auto", "natural", "regqpg", "bandit"]
+Loss = Literal["paper", "advantage", "replay", "own"]
+Optimizer = Literal["adam", "amsgrad", "natural"]
+Exploration = Literal["sample", "epsilon_greedy"]
+Outcome = Literal["running", "solved", "improved", "unsolved", "no_better"]
+Series = Literal["mean_return", "validation_return", "episodes", "failures", "regret", "steps",
+    "validation_steps"]
+
+class AnsatzOptions(TypedDict, total=False):
+    wires: int | None
+    cutoff: int | None
+    head: Head | None
+    precision: Precision | None
+    seed: int | None
+    max_leak: float | None
+
+class TrainerOptions(TypedDict, total=False):
+    loss: Loss | None
+    optimizer: Optimizer | None
+    exploration: Exploration | None
+    batch_episodes: int | None
+    validate_every: int | Literal["auto"] | None
+    validation_episodes: int | None
+    validate_greedy: bool | None
+    keep_best: bool | None
+    threads: int | None
+    seed: int | None
+    max_episodes: int | None
+    max_failures: int | None
+    learning_rate: float | None
+    gamma: float | None
+    gae_lambda: float | None
+    epsilon: float | None
+    optimism: float | None
+    leak_penalty: float | None
+    total_steps: int | None
+    max_seconds: float | None
+    solved_margin: float | None
+    batch_steps: int | None
+    learn_scale: bool | None
+    anneal: bool | None
+    minibatch: int | None
+
+@dataclass(frozen=True, eq=False)
+class Progress:
+    """Where training stands."""
+
+    #: Whether the last validation met the target, on the last range of a curriculum if there is
+    #: one. Changing the environment's noise or start ranges, or the policy, withdraws it.
+    solved: bool
+    #: Whether it is solved, or a budget is spent.
+    finished: bool
+    #: Curriculum ranges passed.
+    stages_passed: int
+    #: Updates made.
+    updates: int
+    #: Training episodes.
+    episodes: int
+    #: Training episodes that failed.
+    failures: int
+    #: Steps in the training episodes.
+    steps: int
+    #: Validation episodes, which the counts above leave out.
+    validation_episodes: int
+    #: Validation episodes that failed.
+    validation_failures: int
+    #: The mean return of the last batch; NaN before the first.
+    mean_return: float
+    #: The mean return of the last validation; NaN before the first.
+    validation_return: float
+    #: The validation return of the best policy on the present noise and start ranges, which
+    #: `keep_best` ends with; minus infinity before the first.
+    best_return: float
+    #: The regret summed over all training episodes; NaN unless the environment reports it.
+    regret: float
+    #: Steps in the validation episodes.
+    validation_steps: int
+    #: The share of the budget that is spent, from 0 to 1.
+    spent: float
+    #: How training has gone.
+    outcome: Outcome

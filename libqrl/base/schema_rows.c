@@ -1,0 +1,174 @@
+/* The schema's rows. A new option is a row here and a field in qrl.h; then run `make bindings`. */
+#include "base/choices.h"
+#include "base/schema.h"
+
+#include <math.h>
+
+#define NAME_OF(constant, name) [constant] = #name,
+#define DEFINE_CHOICES(type, EACH)                                                                 \
+    const qrl_choices qrl_##type##_choices = {"qrl_" #type,                                        \
+                                              (const char *const[]){EACH(NAME_OF, NAME_OF) NULL}}
+
+DEFINE_CHOICES(algorithm, QRL_EACH_ALGORITHM);
+DEFINE_CHOICES(head, QRL_EACH_HEAD);
+DEFINE_CHOICES(precision, QRL_EACH_PRECISION);
+DEFINE_CHOICES(series, QRL_EACH_SERIES);
+static DEFINE_CHOICES(engine, QRL_EACH_ENGINE);
+static DEFINE_CHOICES(exploration, QRL_EACH_EXPLORATION);
+static DEFINE_CHOICES(failure, QRL_EACH_FAILURE);
+static DEFINE_CHOICES(loss, QRL_EACH_LOSS);
+static DEFINE_CHOICES(model_kind, QRL_EACH_MODEL_KIND);
+static DEFINE_CHOICES(optimizer, QRL_EACH_OPTIMIZER);
+static DEFINE_CHOICES(outcome, QRL_EACH_OUTCOME);
+
+#define COUNT QRL_COUNT_FIELD
+#define FLAG QRL_FLAG_FIELD
+#define REAL QRL_REAL_FIELD
+#define CHOICE(member, type)                                                                       \
+    QRL_FIELD_OF(member, QRL_FIELD_CHOICE), .choices = &qrl_##type##_choices
+#define RESERVED QRL_FIELD_OF(reserved, QRL_FIELD_RESERVED), .choices = NULL
+
+/* Rows that several structs share. */
+#define CUTOFF COUNT(cutoff), .most = QRL_MAX_CUTOFF, .usual = 6
+#define MAX_LEAK REAL(max_leak), .most = 1, .usual = 0.05
+#define THREADS COUNT(threads), .least = 1, .most = QRL_MAX_THREADS, .usual = 1
+#define TARGET REAL(target_return), .least = -INFINITY, .usual = INFINITY, .may_be_none = true
+
+#define QRL_RECORD qrl_circuit_options
+static const qrl_field circuit_options[] = {
+    {COUNT(qubits), .most = QRL_MAX_QUBITS},
+    {COUNT(modes), .most = QRL_MAX_MODES},
+    {CUTOFF},
+    {COUNT(params), .most = QRL_MAX_PARAMS},
+    {COUNT(inputs), .most = QRL_MAX_INPUTS},
+    {CHOICE(engine, engine)},
+    {CHOICE(precision, precision)},
+    {MAX_LEAK},
+};
+#undef QRL_RECORD
+
+#define QRL_RECORD qrl_env_options
+static const qrl_field env_options[] = {
+    {COUNT(observation_size), .most = QRL_MAX_INPUTS},
+    {COUNT(actions), .most = QRL_MAX_ACTIONS},
+    {COUNT(state_size), .most = QRL_MAX_INPUTS},
+    {COUNT(start_size), .most = QRL_MAX_OUTPUTS},
+    {COUNT(max_steps)},
+    {COUNT(max_batch), .least = 1, .usual = 1},
+    {FLAG(thread_safe)},
+    {CHOICE(failure, failure)},
+    {FLAG(bandit)},
+    {TARGET},
+    {FLAG(guessed_scale), .since = 1},
+    {RESERVED},
+};
+#undef QRL_RECORD
+
+#define QRL_RECORD qrl_policy_options
+static const qrl_field policy_options[] = {
+    {COUNT(actions), .least = 2, .most = QRL_MAX_ACTIONS, .usual = 2},
+    {CHOICE(head, head)},
+    {RESERVED},
+    {COUNT(seed)},
+};
+#undef QRL_RECORD
+
+#define QRL_RECORD qrl_ansatz_options
+static const qrl_field ansatz_options[] = {
+    {COUNT(layers), .most = QRL_MAX_GATES},
+    {COUNT(wires), .most = QRL_MAX_QUBITS},
+    {CUTOFF},
+    {CHOICE(head, head)},
+    {CHOICE(precision, precision)},
+    {COUNT(seed)},
+    {MAX_LEAK},
+};
+#undef QRL_RECORD
+
+#define QRL_RECORD qrl_evaluate_options
+static const qrl_field evaluate_options[] = {
+    {COUNT(episodes), .least = 1, .usual = 100},
+    {FLAG(greedy), .usual = 1},
+    {THREADS},
+    {COUNT(seed)},
+};
+#undef QRL_RECORD
+
+#define QRL_RECORD qrl_trainer_options
+static const qrl_field trainer_options[] = {
+    {CHOICE(algorithm, algorithm)},
+    {CHOICE(loss, loss), .usual = QRL_LOSS_OWN},
+    {CHOICE(optimizer, optimizer)},
+    {CHOICE(exploration, exploration)},
+    {COUNT(batch_episodes), .most = 1000000},
+    {COUNT(validate_every), .usual = QRL_VALIDATE_AUTO, .may_be_auto = true},
+    {COUNT(validation_episodes), .least = 1, .most = 1000000, .usual = 100},
+    {FLAG(validate_greedy), .usual = 1},
+    {FLAG(keep_best), .usual = 1},
+    {THREADS},
+    {RESERVED},
+    {COUNT(seed)},
+    {COUNT(max_episodes)},
+    {COUNT(max_failures)},
+    {TARGET},
+    {REAL(learning_rate), .above_least = true, .usual = 0.02},
+    {REAL(gamma), .most = 1, .usual = 0.99},
+    {REAL(gae_lambda), .most = 1, .usual = 0.8},
+    {REAL(lipschitz)},
+    {REAL(epsilon), .most = 1, .usual = 0.1},
+    {REAL(optimism), .usual = 1},
+    {REAL(leak_penalty), .usual = 25},
+    {COUNT(total_steps), .since = 1},
+    {REAL(max_seconds), .since = 1},
+    {REAL(solved_margin), .usual = 3, .since = 1},
+    {COUNT(batch_steps), .least = 1, .most = 100000000, .usual = 2048, .since = 1},
+    {FLAG(learn_scale), .usual = 1, .since = 1},
+    {FLAG(anneal), .usual = 1, .since = 1},
+    {COUNT(minibatch), .least = 1, .most = 65536, .usual = 128, .since = 1},
+};
+#undef QRL_RECORD
+
+/* ---- Results. A row is needed for each flag and choice, and for all that a document holds. ----
+ */
+
+#define QRL_RECORD qrl_circuit_info
+static const qrl_field circuit_info[] = {{CHOICE(engine, engine)}, {CHOICE(precision, precision)}};
+#undef QRL_RECORD
+
+#define QRL_RECORD qrl_env_info
+static const qrl_field env_info[] = {{CHOICE(failure, failure)}, {FLAG(bandit)}};
+#undef QRL_RECORD
+
+#define QRL_RECORD qrl_policy_info
+static const qrl_field policy_info[] = {
+    {CHOICE(head, head)},
+    {FLAG(realtime)},
+    {CHOICE(model, model_kind), .since = 1},
+    {FLAG(learns_scale), .since = 1},
+};
+#undef QRL_RECORD
+
+#define QRL_RECORD qrl_progress
+static const qrl_field progress[] = {
+    {FLAG(solved)},
+    {FLAG(finished)},
+    {COUNT(stages_passed)},
+    {COUNT(updates)},
+    {COUNT(episodes)},
+    {COUNT(failures)},
+    {COUNT(steps)},
+    {COUNT(validation_episodes)},
+    {COUNT(validation_failures)},
+    {REAL(mean_return), .usual = NAN},
+    {REAL(validation_return), .usual = NAN},
+    {REAL(best_return), .usual = -INFINITY},
+    {REAL(regret), .usual = NAN},
+    {COUNT(validation_steps), .since = 1},
+    {REAL(spent), .since = 1},
+    {CHOICE(outcome, outcome), .since = 1},
+    {RESERVED},
+};
+#undef QRL_RECORD
+
+#define DEFINE_RECORD(name) const qrl_record qrl_##name##_record = QRL_RECORD_OF(qrl_##name, name);
+QRL_EACH_RECORD(DEFINE_RECORD)

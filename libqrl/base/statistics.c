@@ -1,0 +1,88 @@
+#include "base/statistics.h"
+
+#include "base/check.h"
+
+#include <math.h>
+#include <stdlib.h>
+
+/* How far a number may lie from the bulk, in its standard deviations or its widths. */
+static const double FARTHEST = 10;
+/* Squares of larger numbers would overflow. */
+static const double LARGEST = 1e150;
+
+enum { SAMPLES = 256, TRIMMED_SHARE = 50 };
+
+typedef struct {
+    double low, high;
+} interval;
+
+static inline double within(double value, interval bounds) {
+    value = value < bounds.high ? value : bounds.high;
+    return value > bounds.low ? value : bounds.low;
+}
+
+static qrl_moments moments_within(qrl_column column, interval bounds) {
+    if (column.count == 0) {
+        return (qrl_moments){0, 0};
+    }
+    /* Measuring from the first keeps the digits of readings with a large offset. */
+    const double origin = within(column.values[0], bounds);
+    double sum = 0;
+    for (size_t i = 0; i < column.count; i++) {
+        sum += within(column.values[i * column.stride], bounds) - origin;
+    }
+    const double mean = origin + sum / (double)column.count;
+    double squares = 0;
+    for (size_t i = 0; i < column.count; i++) {
+        const double gap = within(column.values[i * column.stride], bounds) - mean;
+        squares += gap * gap;
+    }
+    const double variance = squares / (double)column.count;
+    return (qrl_moments){mean, sqrt(variance) > 1e-14 * fabs(mean) ? variance : 0};
+}
+
+qrl_moments qrl_moments_of(qrl_column column) {
+    return moments_within(column, (interval){-LARGEST, LARGEST});
+}
+
+qrl_moments qrl_moments_mix(qrl_moments old, qrl_moments added, double share) {
+    if (share >= 1) {
+        return added;
+    }
+    const double shift = added.mean - old.mean;
+    return (qrl_moments){old.mean + share * shift,
+                         (1 - share) * (old.variance + share * shift * shift) +
+                             share * added.variance};
+}
+
+static int compare_reals(const void *left, const void *right) {
+    const double a = *(const double *)left;
+    const double b = *(const double *)right;
+    return (a > b) - (a < b);
+}
+
+/* The range of a sample of the column, without its extremes. */
+static interval find_bulk(qrl_column column) {
+    double sample[SAMPLES];
+    const size_t count = qrl_min(column.count, SAMPLES);
+    for (size_t i = 0; i < count; i++) {
+        sample[i] = column.values[i * column.count / count * column.stride];
+    }
+    qsort(sample, count, sizeof *sample, compare_reals);
+    const size_t trimmed = count < 4 ? 0 : 1 + count / TRIMMED_SHARE;
+    return (interval){sample[trimmed], sample[count - 1 - trimmed]};
+}
+
+void qrl_moments_blend(qrl_moments *moments, qrl_column column, double share) {
+    if (column.count == 0) {
+        return;
+    }
+    const double deviation = sqrt(moments->variance);
+    const interval bulk =
+        deviation > 0 ? (interval){moments->mean, moments->mean} : find_bulk(column);
+    const double width = deviation + (bulk.high - bulk.low);
+    /* Where the bulk is one value, the rare others are all that there is to measure. */
+    const double reach = width > 0 ? FARTHEST * width : INFINITY;
+    const interval bounds = {fmax(bulk.low - reach, -LARGEST), fmin(bulk.high + reach, LARGEST)};
+    *moments = qrl_moments_mix(*moments, moments_within(column, bounds), share);
+}

@@ -1,0 +1,27 @@
+/* Means and variances of streams of numbers. */
+#ifndef QRL_BASE_STATISTICS_H
+#define QRL_BASE_STATISTICS_H
+
+#include <stddef.h>
+
+typedef struct {
+    double mean, variance;
+} qrl_moments;
+
+/* `count` finite numbers, `stride` apart. */
+typedef struct {
+    const double *values;
+    size_t count, stride;
+} qrl_column;
+
+/* Numbers that differ by rounding alone have a variance of exactly 0. */
+qrl_moments qrl_moments_of(qrl_column column);
+
+/* The moments of a mixture in which `added` has the given share. */
+qrl_moments qrl_moments_mix(qrl_moments old, qrl_moments added, double share);
+
+/* Mixes a column in. A number far beyond all the others, such as a sensor's error code, counts as
+ * if it were only somewhat beyond them. */
+void qrl_moments_blend(qrl_moments *moments, qrl_column column, double share);
+
+#endif

@@ -1,0 +1,60 @@
+#include "io/space_json.h"
+
+#include "base/check.h"
+#include "base/memory.h"
+
+void qrl_put_space(qrl_text *text, const char *key, const qrl_space *space) {
+    qrl_json_begin(text, key, '{');
+    qrl_json_put_reals(text, "low", space->low, space->length);
+    qrl_json_put_reals(text, "high", space->high, space->length);
+    qrl_json_begin(text, "discrete", '[');
+    for (size_t i = 0; i < space->length; i++) {
+        qrl_json_put_real(text, NULL, space->discrete[i]);
+    }
+    qrl_json_end(text, ']');
+    if (space->layout) {
+        qrl_json_put_text(text, "layout", space->layout);
+    }
+    qrl_json_end(text, '}');
+}
+
+static qrl_status read_array(qrl_json_object *object, const char *key, size_t length,
+                             qrl_reals *reals) {
+    QRL_ALLOC(reals->values, length);
+    return qrl_json_fill_reals(qrl_json_get(object, key), key, reals->values, length);
+}
+
+qrl_status qrl_read_space(qrl_json_object *parent, const char *key, qrl_saved_space *saved,
+                          const qrl_space **space) {
+    const qrl_json value = qrl_json_get(parent, key);
+    if (qrl_json_is_none(value)) {
+        return QRL_OK;
+    }
+    qrl_json_object object;
+    size_t length = 0;
+    QRL_TRY(qrl_json_open(value, key, &object));
+    QRL_TRY(qrl_json_count_reals(qrl_json_get(&object, "low"), "low", &length));
+    QRL_TRY(qrl_check_count("the length of a space", length, 0, QRL_MAX_INPUTS));
+    QRL_TRY(read_array(&object, "low", length, &saved->low));
+    QRL_TRY(read_array(&object, "high", length, &saved->high));
+    QRL_TRY(read_array(&object, "discrete", length, &saved->flags));
+    QRL_ALLOC(saved->discrete, length);
+    for (size_t i = 0; i < length; i++) {
+        saved->discrete[i] = saved->flags.values[i] != 0;
+    }
+    const qrl_json layout = qrl_json_get(&object, "layout");
+    QRL_TRY(qrl_json_is_none(layout) ? QRL_OK
+                                     : qrl_json_read_text(layout, "layout", &saved->layout));
+    saved->space = (qrl_space){sizeof saved->space, (uint32_t)length, saved->low.values,
+                               saved->high.values,  saved->discrete,  saved->layout.data};
+    *space = &saved->space;
+    return qrl_json_close(&object);
+}
+
+void qrl_saved_space_release(qrl_saved_space *saved) {
+    free(saved->low.values);
+    free(saved->high.values);
+    free(saved->flags.values);
+    free(saved->discrete);
+    free(saved->layout.data);
+}

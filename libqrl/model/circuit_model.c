@@ -1,0 +1,119 @@
+/* A circuit as a model. */
+#include "base/memory.h"
+#include "circuit/params.h"
+#include "model/model.h"
+#include "sim/simulator.h"
+
+#include <math.h>
+
+typedef struct {
+    qrl_model model;
+    qrl_simulator *simulator;
+    qrl_sensitivity *sensitivity; /* NULL where no bound can be proved */
+    const double *params;
+    bool rates_are_fresh;
+} circuit_model;
+
+static const circuit_model *own(const qrl_model *model) { return (const circuit_model *)model; }
+
+static void free_model(qrl_model *model) {
+    qrl_sensitivity_free(own(model)->sensitivity);
+    qrl_simulator_free(own(model)->simulator);
+    free(model);
+}
+
+static void bind(qrl_model *model, const double *params) {
+    circuit_model *self = (circuit_model *)model;
+    self->params = params;
+    self->rates_are_fresh = false;
+    qrl_simulator_set_params(self->simulator, params);
+}
+
+static qrl_status run(qrl_model *model, const qrl_job *job) {
+    return qrl_simulator_run(own(model)->simulator, job);
+}
+
+static qrl_status draw_start(const qrl_model *model, qrl_random *stream, double *params) {
+    return qrl_circuit_start_values(model->circuit, stream, params);
+}
+
+static void mark_input_params(const qrl_model *model, bool *marks) {
+    qrl_circuit_find_scaling_params(model->circuit, marks);
+}
+
+static void add_penalty_gradient(const qrl_model *model, const double *weights, double *gradient) {
+    qrl_add_slope_penalty_gradient(own(model)->sensitivity, own(model)->params, 1, weights,
+                                   gradient);
+}
+
+static const double *rates(qrl_model *model) {
+    circuit_model *self = (circuit_model *)model;
+    if (!self->rates_are_fresh) {
+        qrl_sensitivity_refresh(self->sensitivity, self->params);
+        self->rates_are_fresh = true;
+    }
+    return qrl_sensitivity_rates(self->sensitivity);
+}
+
+static qrl_extent extent(const qrl_model *model, const double *a, const double *b) {
+    qrl_extent sum = {0, 0};
+    for (size_t k = 0; k < model->outputs; k++) {
+        const qrl_extent part =
+            qrl_observable_extent(model->circuit, &model->circuit->observables[k]);
+        const double other = b ? b[k] : 0;
+        sum.half_spread += fabs(a[k] - other) * part.half_spread;
+        sum.norm += (fabs(a[k]) + fabs(other)) * part.norm;
+    }
+    return sum;
+}
+
+static double error(const qrl_model *model, const double *inputs) {
+    return qrl_sensitivity_state_error(own(model)->sensitivity, inputs);
+}
+
+static double slope_norms(const qrl_model *model) {
+    return qrl_sum_slope_norms(own(model)->sensitivity, own(model)->params);
+}
+
+static qrl_status clone(const qrl_model *model, qrl_model **copy);
+
+static const qrl_model_bounds bounds = {rates, extent, error, slope_norms};
+static const qrl_model_table table = {
+    clone, free_model, bind, run, draw_start, mark_input_params, add_penalty_gradient};
+
+/* Gives out `made` once it describes its simulator, or frees it. */
+static qrl_status complete(circuit_model *made, qrl_status status, qrl_model **model) {
+    const qrl_circuit *circuit = status == QRL_OK ? qrl_simulator_circuit(made->simulator) : NULL;
+    status = circuit ? qrl_sensitivity_create(circuit, &made->sensitivity) : status;
+    if (!circuit || status != QRL_OK) {
+        free_model(&made->model);
+        return status;
+    }
+    const qrl_engine_traits traits = qrl_simulator_traits(made->simulator);
+    made->model = (qrl_model){.table = &table,
+                              .inputs = circuit->options.inputs,
+                              .outputs = (uint32_t)qrl_circuit_outputs(circuit),
+                              .param_count = circuit->options.params,
+                              .grain = qrl_simulator_grain(made->simulator),
+                              .bounds = made->sensitivity ? &bounds : NULL,
+                              .has_penalty = made->sensitivity != NULL,
+                              .realtime = traits.realtime,
+                              .shares_state = traits.shares_state,
+                              .leaks = traits.leaks,
+                              .max_leak = circuit->options.max_leak,
+                              .circuit = circuit};
+    *model = &made->model;
+    return QRL_OK;
+}
+
+qrl_status qrl_circuit_model_create(const qrl_circuit *circuit, qrl_model **model) {
+    circuit_model *made = NULL;
+    QRL_ALLOC(made, 1);
+    return complete(made, qrl_simulator_create(circuit, &made->simulator), model);
+}
+
+static qrl_status clone(const qrl_model *model, qrl_model **copy) {
+    circuit_model *made = NULL;
+    QRL_ALLOC(made, 1);
+    return complete(made, qrl_simulator_clone(own(model)->simulator, &made->simulator), copy);
+}

@@ -1,0 +1,112 @@
+/* The distribution of discrete actions. Each number of an action is drawn by itself, and its draw
+ * is the place of its value among the scores. */
+#include "policy/categorical.h"
+
+#include "base/check.h"
+
+#include <math.h>
+#include <string.h>
+
+/* The lowest at a tie. Every head's probabilities rise with its scores. */
+static uint32_t highest(const double *scores, uint32_t values) {
+    uint32_t best = 0;
+    for (uint32_t value = 1; value < values; value++) {
+        best = scores[value] > scores[best] ? value : best;
+    }
+    return best;
+}
+
+/* Never draws a value of probability 0, however the sum rounds. */
+static uint32_t sample(const double *probabilities, uint32_t values, qrl_random *stream) {
+    double rest = qrl_random_uniform(stream);
+    uint32_t drawn = 0;
+    for (uint32_t value = 0; value < values; value++) {
+        drawn = ((rest >= 0) & (probabilities[value] > 0)) ? value : drawn;
+        rest -= probabilities[value];
+    }
+    return drawn;
+}
+
+/* Puts the probabilities of the rows from `first` on in the scratch, and returns how many fit. */
+static size_t load_rows(const qrl_policy_head *head, size_t first, size_t count,
+                        const double *scores) {
+    const size_t rows = qrl_min(head->scratch_rows, count - first);
+    head->table->probabilities(head, rows, scores + first * head->scores, head->scratch);
+    return rows;
+}
+
+static void pick(const qrl_policy_head *head, size_t count, const double *rows, qrl_random *streams,
+                 double *actions) {
+    const qrl_space *space = head->space;
+    for (size_t i = 0; i < space->length; i++) {
+        const uint32_t values = qrl_space_values(space, i);
+        const double low = space->low[i];
+        for (size_t row = 0; row < count; row++) {
+            const double *own = rows + row * head->scores;
+            actions[row * space->length + i] =
+                low + (streams ? sample(own, values, &streams[row]) : highest(own, values));
+        }
+        rows += values;
+    }
+}
+
+static void choose(const qrl_policy_head *head, size_t count, const double *scores,
+                   qrl_random *streams, double *actions) {
+    if (!streams) {
+        pick(head, count, scores, NULL, actions);
+        return;
+    }
+    for (size_t first = 0, rows = 0; first < count; first += rows) {
+        rows = load_rows(head, first, count, scores);
+        pick(head, rows, head->scratch, streams + first, actions + first * head->space->length);
+    }
+}
+
+static void to_draws(const qrl_space *space, size_t count, const double *actions, double *draws) {
+    for (size_t i = 0, first = 0; i < space->length; first += qrl_space_values(space, i++)) {
+        for (size_t at = i; at < count * space->length; at += space->length) {
+            draws[at] = actions[at] - space->low[i] + (double)first;
+        }
+    }
+}
+
+static void log_probability(const qrl_policy_head *head, size_t count, const double *scores,
+                            const double *draws, double *logs) {
+    for (size_t first = 0, rows = 0; first < count; first += rows) {
+        rows = load_rows(head, first, count, scores);
+        for (size_t row = 0; row < rows; row++) {
+            logs[first + row] = 0;
+            for (size_t i = 0; i < head->space->length; i++) {
+                logs[first + row] +=
+                    log(qrl_above_floor(head->scratch[row * head->scores + (size_t)*draws++]));
+            }
+        }
+    }
+}
+
+static void backward(const qrl_policy_head *head, size_t count, const double *scores,
+                     const double *draws, const double *d_logs, double d_entropy,
+                     double *d_scores) {
+    const size_t width = head->scores;
+    const double *probabilities = head->scratch;
+    double *d_probabilities = head->scratch + head->scratch_rows * width;
+    for (size_t first = 0, rows = 0; first < count; first += rows) {
+        rows = load_rows(head, first, count, scores);
+        memset(d_probabilities, 0, rows * width * sizeof *d_probabilities);
+        for (size_t cell = 0; d_entropy != 0 && cell < rows * width; cell++) {
+            d_probabilities[cell] = -d_entropy * (1 + log(qrl_above_floor(probabilities[cell])));
+        }
+        for (size_t row = 0; row < rows; row++) {
+            for (size_t i = 0; i < head->space->length; i++) {
+                const size_t cell = row * width + (size_t)*draws++;
+                d_probabilities[cell] += d_logs[first + row] / qrl_above_floor(probabilities[cell]);
+            }
+        }
+        head->table->probabilities_backward(head, rows, scores + first * width, probabilities,
+                                            d_probabilities, d_scores + first * width);
+    }
+}
+
+const qrl_distribution qrl_categorical = {
+    qrl_space_choices,       choose, to_draws, log_probability, backward, qrl_categorical_declare_c,
+    qrl_categorical_define_c};

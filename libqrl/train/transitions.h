@@ -1,0 +1,45 @@
+/* Whole episodes, one after another, as rollouts and hosts give them and learners take them. No
+ * episode outlasts an update, so a checkpoint needs nothing from inside an environment. */
+#ifndef QRL_TRAIN_TRANSITIONS_H
+#define QRL_TRAIN_TRANSITIONS_H
+
+#include "policy/policy.h"
+
+typedef struct {
+    /* For each episode. */
+    size_t episodes;
+    uint32_t *lengths;
+    uint8_t *terminated, *truncated;
+    double *returns;
+    double *last_rewards;
+
+    /* For each step; NULL in a rollout that keeps no record. */
+    size_t steps;
+    double *observations, *actions, *rewards;
+    /* What followed each episode's last step. A host may leave it out, as NULL. */
+    double *final_observations;
+
+    /* The same in the policy's terms, from qrl_transitions_encode(). */
+    double *inputs, *final_inputs, *draws;
+
+    double regret; /* NaN unless the environment reports it */
+    size_t cut;    /* episodes that a rollout's own limit ended */
+} qrl_transitions;
+
+/* Start from {0}, and call qrl_transitions_release() even after a failure. */
+qrl_status qrl_transitions_allocate_episodes(qrl_transitions *batch, size_t episodes);
+qrl_status qrl_transitions_allocate_steps(qrl_transitions *batch, const qrl_policy *policy);
+void qrl_transitions_release(qrl_transitions *batch);
+
+/* Checks and copies the episodes that a host recorded. */
+qrl_status qrl_transitions_read(qrl_transitions *batch, const qrl_policy *policy,
+                                const qrl_episodes *theirs);
+
+/* `actions` is the space that they were taken in. */
+qrl_status qrl_transitions_encode(qrl_transitions *batch, const qrl_policy *policy,
+                                  const qrl_space *actions);
+
+/* For a learner that looks past the end of an episode that was cut short. */
+qrl_status qrl_transitions_require_finals(const qrl_transitions *batch);
+
+#endif
