@@ -7,7 +7,6 @@
 #include <locale.h>
 #include <stdarg.h>
 #include <stdio.h>
-#include <string.h>
 
 /* Documents can be most of a program's memory, so this neither copies nor touches spare room. */
 static qrl_status grow(qrl_text *text, size_t needed) {
@@ -22,20 +21,7 @@ static qrl_status grow(qrl_text *text, size_t needed) {
     return QRL_OK;
 }
 
-bool qrl_text_reserve(qrl_text *text, size_t length) {
-    if (text->status == QRL_OK && text->length + length >= text->capacity) {
-        text->status = grow(text, text->length + length + 1);
-    }
-    return text->status == QRL_OK;
-}
-
-void qrl_text_append(qrl_text *text, const char *bytes, size_t length) {
-    if (qrl_text_reserve(text, length)) {
-        memcpy(text->data + text->length, bytes, length);
-        text->length += length;
-        text->data[text->length] = '\0';
-    }
-}
+void qrl_text_grow(qrl_text *text, size_t needed) { text->status = grow(text, needed); }
 
 void qrl_text_printf(qrl_text *text, const char *format, ...) {
     /* Most pieces are short, and are then formatted only once. */

@@ -126,18 +126,24 @@ static qrl_status read_stage(qrl_json value, qrl_trainer *trainer, size_t index)
     return qrl_json_close(&object);
 }
 
+static qrl_status read_best(qrl_json value, qrl_trainer *trainer) {
+    if (qrl_json_is_none(value) && !(trainer->tally.progress.best_return > -INFINITY)) {
+        return QRL_OK;
+    }
+    qrl_json_object object;
+    QRL_TRY(qrl_json_require(value, "best"));
+    QRL_TRY(qrl_json_open(value, "best", &object));
+    QRL_TRY(qrl_read_learnt(&object, trainer->actor.policy, trainer->best));
+    return qrl_json_close(&object);
+}
+
 static qrl_status read_policies(qrl_json_object *checkpoint, qrl_trainer *trainer) {
     qrl_policy *policy = trainer->actor.policy;
     qrl_progress *progress = &trainer->tally.progress;
     const qrl_json stream = qrl_json_get(checkpoint, "action_stream");
     QRL_TRY(stream.start ? qrl_json_read_long(stream, "action_stream", &policy->stream.state)
                          : QRL_OK);
-    qrl_json_object best;
-    QRL_TRY(qrl_json_open(qrl_json_get(checkpoint, "best"), "best", &best));
-    if (progress->best_return > -INFINITY) {
-        QRL_TRY(qrl_read_learnt(&best, policy, trainer->best));
-        QRL_TRY(qrl_json_close(&best));
-    }
+    QRL_TRY(read_best(qrl_json_get(checkpoint, "best"), trainer));
     const qrl_json stages = qrl_json_get(checkpoint, "stages");
     QRL_TRY(qrl_json_check_array(stages, "stages"));
     progress->stages_passed = 0;
@@ -176,6 +182,7 @@ static qrl_status read_history(qrl_json value, qrl_trainer *trainer) {
     const size_t updates = trainer->tally.progress.updates;
     qrl_json_object object;
     QRL_TRY(qrl_json_open(value, "history", &object));
+    QRL_TRY(qrl_json_close_but_for(&object, qrl_series_choices.names));
     /* Memory goes by what the document holds, not by what it claims. */
     const char *first = qrl_series_choices.names[0];
     QRL_TRY(qrl_json_fill_reals(qrl_json_get(&object, first), first, NULL, updates));
@@ -186,22 +193,26 @@ static qrl_status read_history(qrl_json value, qrl_trainer *trainer) {
         QRL_TRY(saved.start ? qrl_json_fill_reals(saved, name, trainer->history[series], updates)
                             : QRL_OK);
     }
-    return qrl_json_close(&object);
+    return QRL_OK;
 }
 
 static qrl_status restore(qrl_json_object *object, resumption *job) {
-    QRL_TRY(qrl_document_get(object, "model", &qrl_model_format, &job->policy));
     QRL_TRY(create_trainer(qrl_json_get(object, "options"), job));
     QRL_TRY(read_tally(qrl_json_get(object, "progress"), &job->trainer->tally));
     QRL_TRY(read_policies(object, job->trainer));
     QRL_TRY(read_state(qrl_json_get(object, "state"), job->trainer));
-    QRL_TRY(read_history(qrl_json_get(object, "history"), job->trainer));
-    return qrl_json_close(object);
+    return read_history(qrl_json_get(object, "history"), job->trainer);
 }
 
 static qrl_status resume(qrl_json_object *object, resumption *job) {
+    QRL_TRY(qrl_json_close_but_for(object, QRL_KEYS("options", "env", "validation_env", "progress",
+                                                    "model", "action_stream", "best", "stages",
+                                                    "state", "history")));
     QRL_TRY(qrl_match_env_record(object, "env", job->env));
     QRL_TRY(qrl_match_env_record(object, "validation_env", job->validation_env));
+    QRL_TRY(qrl_document_get(object, "model", &qrl_model_format, &job->policy));
+    QRL_TRY(job->env ? qrl_check_fit(job->policy, job->env) : QRL_OK);
+    QRL_TRY(job->validation_env ? qrl_check_fit(job->policy, job->validation_env) : QRL_OK);
     return qrl_as_damage(restore(object, job));
 }
 

@@ -8,8 +8,6 @@
 #include <math.h>
 #include <string.h>
 
-enum { GATES_PER_POLL = 1024 };
-
 static void put_wires_and_matrix(qrl_text *text, const uint8_t *wires, size_t wire_count,
                                  const qrl_matrix *matrix) {
     qrl_json_begin(text, "wires", '[');
@@ -65,11 +63,8 @@ static void put_gate(qrl_text *text, const qrl_circuit *circuit, const qrl_gate 
 
 static void put_summands(qrl_text *text, const qrl_circuit *circuit, const qrl_summand *summands,
                          size_t count) {
-    qrl_json_begin(text, "coefficients", '[');
-    for (size_t i = 0; i < count; i++) {
-        qrl_json_put_real(text, NULL, summands[i].coefficient);
-    }
-    qrl_json_end(text, ']');
+    const size_t stride = sizeof *summands / sizeof(double);
+    qrl_json_put_column(text, "coefficients", (qrl_column){&summands->coefficient, count, stride});
     qrl_json_begin(text, "products", '[');
     for (size_t i = 0; i < count; i++) {
         char product[QRL_PRODUCT_BYTES];
@@ -84,7 +79,7 @@ static void write_circuit(qrl_text *text, const void *source) {
     qrl_json_put_fields(text, &qrl_circuit_options_record, &circuit->options);
     qrl_json_begin(text, "gates", '[');
     for (size_t i = 0; text->status == QRL_OK && i < circuit->gate_count; i++) {
-        text->status = i % GATES_PER_POLL == 0 ? qrl_poll_interrupt() : QRL_OK;
+        text->status = qrl_poll_interrupt();
         put_gate(text, circuit, &circuit->gates[i]);
     }
     qrl_json_end(text, ']');
@@ -187,7 +182,8 @@ static qrl_status read_angles(reader *r, qrl_json_object *object) {
 
 static qrl_status read_matrix(reader *r, qrl_json_object *object) {
     QRL_TRY(read_wires(r, object));
-    return qrl_json_read_reals(qrl_json_get(object, "matrix"), "matrix", &r->reals);
+    QRL_TRY(qrl_json_read_reals(qrl_json_get(object, "matrix"), "matrix", &r->reals));
+    return qrl_json_close(object);
 }
 
 static qrl_status require_angles(const reader *r, const qrl_gate_type *type) {
@@ -195,28 +191,41 @@ static qrl_status require_angles(const reader *r, const qrl_gate_type *type) {
                             type->angles);
 }
 
+static qrl_status read_pauli_rotation(reader *r, qrl_json_object *object) {
+    r->spellings.length = 0;
+    QRL_TRY(qrl_json_read_text(qrl_json_get(object, "product"), "product", &r->spellings));
+    QRL_TRY(qrl_json_close(object));
+    QRL_TRY(require_angles(r, &qrl_pauli_rotation_type));
+    return qrl_circuit_add_pauli_rotation(r->circuit, r->spellings.data, r->angles);
+}
+
+static qrl_status read_matrix_gate(reader *r, qrl_json_object *object, const qrl_gate_type *type) {
+    QRL_TRY(read_matrix(r, object));
+    QRL_TRY(require_angles(r, type));
+    const qrl_reals *matrix = &r->reals;
+    return type == &qrl_unitary_type
+               ? qrl_circuit_add_unitary(r->circuit, r->wires, r->wire_count, matrix->values,
+                                         matrix->length)
+               : qrl_circuit_add_evolution(r->circuit, r->wires, r->wire_count, matrix->values,
+                                           matrix->length, r->angles);
+}
+
 static qrl_status read_gate(reader *r, qrl_json_object *object) {
     char name[QRL_NAME_BYTES];
     QRL_TRY(qrl_json_read_name(qrl_json_get(object, "gate"), "gate", name));
     QRL_TRY(read_angles(r, object));
     if (strcmp(name, qrl_pauli_rotation_type.name) == 0) {
-        r->spellings.length = 0;
-        QRL_TRY(require_angles(r, &qrl_pauli_rotation_type));
-        QRL_TRY(qrl_json_read_text(qrl_json_get(object, "product"), "product", &r->spellings));
-        return qrl_circuit_add_pauli_rotation(r->circuit, r->spellings.data, r->angles);
+        return read_pauli_rotation(r, object);
     }
-    const bool unitary = strcmp(name, qrl_unitary_type.name) == 0;
-    if (!unitary && strcmp(name, qrl_evolution_type.name) != 0) {
-        QRL_TRY(read_wires(r, object));
-        return qrl_circuit_add(r->circuit, name, r->wires, r->wire_count, r->angles,
-                               r->angle_count);
+    if (strcmp(name, qrl_unitary_type.name) == 0) {
+        return read_matrix_gate(r, object, &qrl_unitary_type);
     }
-    QRL_TRY(require_angles(r, unitary ? &qrl_unitary_type : &qrl_evolution_type));
-    QRL_TRY(read_matrix(r, object));
-    return unitary ? qrl_circuit_add_unitary(r->circuit, r->wires, r->wire_count, r->reals.values,
-                                             r->reals.length)
-                   : qrl_circuit_add_evolution(r->circuit, r->wires, r->wire_count, r->reals.values,
-                                               r->reals.length, r->angles);
+    if (strcmp(name, qrl_evolution_type.name) == 0) {
+        return read_matrix_gate(r, object, &qrl_evolution_type);
+    }
+    QRL_TRY(read_wires(r, object));
+    QRL_TRY(qrl_json_close(object));
+    return qrl_circuit_add(r->circuit, name, r->wires, r->wire_count, r->angles, r->angle_count);
 }
 
 static qrl_status read_products(reader *r, qrl_json products, size_t *count) {
@@ -235,7 +244,7 @@ static qrl_status read_products(reader *r, qrl_json products, size_t *count) {
 }
 
 static qrl_status read_observable(reader *r, qrl_json_object *object) {
-    if (qrl_json_get(object, "matrix").start) {
+    if (qrl_json_get(object, "matrix").start || qrl_json_get(object, "wires").start) {
         QRL_TRY(read_matrix(r, object));
         return qrl_circuit_observe_matrix(r->circuit, r->wires, r->wire_count, r->reals.values,
                                           r->reals.length);
@@ -243,6 +252,7 @@ static qrl_status read_observable(reader *r, qrl_json_object *object) {
     qrl_json products;
     size_t count = 0;
     QRL_TRY(get_array(object, "products", &products));
+    QRL_TRY(qrl_json_close_but_for(object, QRL_KEYS("coefficients")));
     QRL_TRY(read_products(r, products, &count));
     QRL_RESERVE(r->reals.values, r->reals.capacity, count);
     QRL_TRY(qrl_json_fill_reals(qrl_json_get(object, "coefficients"), "coefficients",
@@ -250,13 +260,13 @@ static qrl_status read_observable(reader *r, qrl_json_object *object) {
     return qrl_circuit_observe(r->circuit, r->reals.values, r->products, count);
 }
 
+/* Closes the object. */
 typedef qrl_status (*item_reader)(reader *r, qrl_json_object *object);
 
 static qrl_status read_item(reader *r, qrl_json item, const char *key, item_reader read) {
     qrl_json_object object;
     QRL_TRY(qrl_json_open(item, key, &object));
-    QRL_TRY(read(r, &object));
-    return qrl_json_close(&object);
+    return read(r, &object);
 }
 
 static qrl_status read_each(reader *r, qrl_json_object *object, const char *key, item_reader read) {
@@ -277,10 +287,10 @@ static qrl_status read_parts(reader *r, qrl_json_object *object) {
     qrl_circuit_options options;
     qrl_record_fill(&qrl_circuit_options_record, &options);
     QRL_TRY(qrl_json_read_fields(object, &qrl_circuit_options_record, &options));
+    QRL_TRY(qrl_json_close_but_for(object, QRL_KEYS("gates", "observables")));
     QRL_TRY(qrl_circuit_create(&options, &r->circuit));
     QRL_TRY(read_each(r, object, "gates", read_gate));
-    QRL_TRY(read_each(r, object, "observables", read_observable));
-    return qrl_json_close(object);
+    return read_each(r, object, "observables", read_observable);
 }
 
 static qrl_status read_circuit(qrl_json_object *object, void *target) {

@@ -2,6 +2,7 @@
 
 #include "base/check.h"
 #include "base/file.h"
+#include "io/upgrade.h"
 
 #include <inttypes.h>
 #include <stdio.h>
@@ -11,11 +12,12 @@
 /* How every document begins when the library has written it. */
 static const char SIGNATURE[] = "{\"format\":\"libqrl-";
 
-enum { CHECKSUM_BYTES = 17 };
+enum { CHECKSUM_BYTES = 17, OPENING_BYTES = 1 << 16 };
 
-static qrl_status spell_checksum(qrl_json root, char digits[CHECKSUM_BYTES]) {
+static qrl_status scan(const char *text, size_t length, qrl_json *root,
+                       char digits[CHECKSUM_BYTES]) {
     uint64_t checksum = 0;
-    QRL_TRY(qrl_json_checksum(root, &checksum));
+    QRL_TRY(qrl_json_scan(text, length, root, &checksum));
     (void)snprintf(digits, CHECKSUM_BYTES, "%016" PRIx64, checksum);
     return QRL_OK;
 }
@@ -34,7 +36,7 @@ static qrl_status write_document(const void *context, qrl_text *text) {
     qrl_json_end(text, '}');
     QRL_TRY(text->status);
     char digits[CHECKSUM_BYTES];
-    QRL_TRY(spell_checksum((qrl_json){text->data, text->data + text->length, false}, digits));
+    QRL_TRY(scan(text->data, text->length, &(qrl_json){0}, digits));
     text->length--;
     qrl_json_put_text(text, "checksum", digits);
     qrl_text_append(text, "}\n", 2);
@@ -63,9 +65,7 @@ void qrl_document_put(qrl_text *text, const char *key, const qrl_format *format,
 qrl_status qrl_document_get(qrl_json_object *parent, const char *key, const qrl_format *format,
                             void *target) {
     const qrl_json value = qrl_json_get(parent, key);
-    if (qrl_json_is_none(value)) {
-        return QRL_FAIL(QRL_ERROR_FORMAT, "\"%s\" is missing", key);
-    }
+    QRL_TRY(qrl_json_require(value, key));
     qrl_json_object object;
     QRL_TRY(qrl_json_open(value, key, &object));
     return format->read(&object, target);
@@ -73,6 +73,7 @@ qrl_status qrl_document_get(qrl_json_object *parent, const char *key, const qrl_
 
 typedef struct {
     const qrl_format *format;
+    const char *path;
     const char *text;
     size_t length;
     void *target;
@@ -94,11 +95,9 @@ static qrl_status read_version(const qrl_format *format, qrl_json_object *root, 
     return QRL_OK;
 }
 
-static qrl_status verify(qrl_json root, qrl_json claimed) {
+static qrl_status verify(qrl_json claimed, const char *digits) {
     char saved[QRL_NAME_BYTES];
-    char digits[CHECKSUM_BYTES];
     QRL_TRY(qrl_json_read_name(claimed, "checksum", saved));
-    QRL_TRY(spell_checksum(root, digits));
     return strcmp(saved, digits) == 0
                ? QRL_OK
                : QRL_FAIL(QRL_ERROR_FORMAT,
@@ -111,8 +110,7 @@ static qrl_status upgrade_and_read(const reading *job, qrl_json_object *object, 
     QRL_TRY(job->format->upgrade(object, text));
     qrl_json_end(text, '}');
     QRL_TRY(text->status);
-    QRL_TRY(qrl_json_open((qrl_json){text->data, text->data + text->length, true}, object->name,
-                          object));
+    QRL_TRY(qrl_json_open((qrl_json){text->data, text->data + text->length}, object->name, object));
     return job->format->read(object, job->target);
 }
 
@@ -121,13 +119,13 @@ static qrl_status read_document(void *context) {
     qrl_json root;
     qrl_json_object object;
     int64_t version = 0;
-    QRL_TRY(qrl_json_scan(job->text, job->length, &root));
+    char digits[CHECKSUM_BYTES];
+    QRL_TRY(scan(job->text, job->length, &root, digits));
     QRL_TRY(qrl_json_open(root, "the document", &object));
     QRL_TRY(read_version(job->format, &object, &version));
     const qrl_json checksum = qrl_json_get(&object, "checksum");
-    QRL_TRY(qrl_json_is_none(checksum) ? QRL_OK : verify(root, checksum));
-    /* Version 1 ignored the keys that it did not know. */
-    object.lenient = version == 1;
+    QRL_TRY(qrl_json_is_none(checksum) ? QRL_OK : verify(checksum, digits));
+    QRL_TRY(version == 1 ? qrl_check_old_keys(job->format, &object) : QRL_OK);
     if (version == QRL_FORMAT_VERSION || !job->format->upgrade) {
         return job->format->read(&object, job->target);
     }
@@ -137,38 +135,49 @@ static qrl_status read_document(void *context) {
     return status;
 }
 
-/* Whatever could be saved must load, so the library's own text is limited by memory alone. */
-static qrl_status check_size(const char *text, size_t length, size_t size) {
-    const bool ours =
-        length >= strlen(SIGNATURE) && memcmp(text, SIGNATURE, strlen(SIGNATURE)) == 0;
-    return ours ? QRL_OK
-                : qrl_check_count("the document's size in bytes", size, 0, QRL_MAX_FILE_BYTES);
-}
-
-qrl_status qrl_document_from_text(const qrl_format *format, const char *text, size_t length,
-                                  void *target) {
-    QRL_REQUIRE(text);
-    QRL_TRY(check_size(text, length, length));
-    return qrl_in_c_locale(read_document, &(reading){format, text, length, target});
-}
-
-static qrl_status check_chunk(const qrl_text *text, size_t start, size_t size) {
-    QRL_TRY(check_size(text->data, text->length, size));
-    return memchr(text->data + start, 0, text->length - start)
+/* Whatever could be saved must load, so the library's own text is limited by memory alone, unless
+ * it comes from a stream that may never end. `size` is 0 for a stream. */
+static qrl_status check_bytes(const char *text, size_t start, size_t length, size_t size) {
+    const size_t signature = strlen(SIGNATURE);
+    if (size < length || length < signature || memcmp(text, SIGNATURE, signature) != 0) {
+        QRL_TRY(qrl_check_count("the document's size in bytes", qrl_max(size, length), 0,
+                                QRL_MAX_FILE_BYTES));
+    }
+    return memchr(text + start, 0, length - start)
                ? QRL_FAIL(QRL_ERROR_FORMAT, "the document must be JSON in UTF-8, but it has zero "
                                             "bytes, as UTF-16 or a damaged file would")
                : QRL_OK;
 }
 
-qrl_status qrl_document_load(const qrl_format *format, const char *path, void *target) {
+qrl_status qrl_document_from_text(const qrl_format *format, const char *text, size_t length,
+                                  void *target) {
+    QRL_REQUIRE(text);
+    QRL_TRY(check_bytes(text, 0, length, length));
+    return qrl_in_c_locale(read_document, &(reading){format, NULL, text, length, target});
+}
+
+static qrl_status check_chunk(const qrl_text *text, size_t start, size_t size) {
+    QRL_TRY(check_bytes(text->data, start, text->length, size));
+    const bool has_opening = start < OPENING_BYTES && text->length >= OPENING_BYTES;
+    return has_opening ? qrl_json_scan_opening(text->data, text->length) : QRL_OK;
+}
+
+static qrl_status read_file(void *context) {
+    reading *job = context;
     qrl_text text = {0};
-    qrl_status status = qrl_read_file(path, check_chunk, &text);
-    if (status == QRL_OK) {
-        status = qrl_document_from_text(format, text.data, text.length, target);
-    }
-    if (status != QRL_OK && status != QRL_ERROR_IO && path) {
-        qrl_set_message("%.100s: %s", path, qrl_last_error());
-    }
+    qrl_status status = qrl_read_file(job->path, check_chunk, &text);
+    job->text = text.data;
+    job->length = text.length;
+    status = status == QRL_OK ? read_document(job) : status;
     free(text.data);
     return status;
+}
+
+qrl_status qrl_document_load(const qrl_format *format, const char *path, void *target) {
+    QRL_REQUIRE(path);
+    const qrl_status status =
+        qrl_in_c_locale(read_file, &(reading){format, path, .target = target});
+    return status == QRL_OK || status == QRL_ERROR_IO
+               ? status
+               : QRL_FAIL(status, "%.100s: %s", path, qrl_last_error());
 }

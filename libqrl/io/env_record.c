@@ -45,6 +45,7 @@ void qrl_put_env_record(qrl_text *text, const char *key, const qrl_env *env) {
 
 static qrl_status compare(qrl_json_object *record, const member *given, qrl_reals *saved) {
     const qrl_json value = qrl_json_get(record, given->key);
+    QRL_TRY(qrl_json_require(value, given->key));
     if (!given->values) {
         double before = 0;
         QRL_TRY(qrl_json_read_real(value, given->key, &before));
@@ -80,7 +81,7 @@ static qrl_status match(qrl_json_object *record, const qrl_env *env, qrl_text *n
     for (size_t i = 0; i < count; i++) {
         QRL_TRY(compare(record, &members[i], saved));
     }
-    return QRL_OK;
+    return qrl_json_close_but_for(record, QRL_KEYS("failure"));
 }
 
 qrl_status qrl_match_env_record(qrl_json_object *checkpoint, const char *key, const qrl_env *env) {

@@ -5,6 +5,8 @@
 #include "io/document.h"
 #include "policy/policy.h"
 
+#define QRL_LEARNT_KEYS "params", "centre", "scale", "variance", "input_limit", "readings"
+
 /* `learnt` is laid out as the policy's own. */
 void qrl_put_learnt(qrl_text *text, const qrl_policy *policy, const double *learnt);
 

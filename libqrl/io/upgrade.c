@@ -4,8 +4,31 @@
 #include "base/check.h"
 #include "base/memory.h"
 
-#include <stdio.h>
 #include <string.h>
+
+static const struct {
+    const char *format;
+    const char *keys[12];
+} ROOTS[] = {
+    {"libqrl-circuit",
+     {"qubits", "modes", "cutoff", "params", "inputs", "engine", "precision", "max_leak", "gates",
+      "observables"}},
+    {"libqrl-model", {"head", "actions", "outcome_map", "scale", "params", "circuit"}},
+    {"libqrl-checkpoint",
+     {"options", "env", "validation_env", "progress", "model", "memory", "action_stream", "stages",
+      "history"}},
+};
+
+qrl_status qrl_check_old_keys(const qrl_format *format, qrl_json_object *root) {
+    for (size_t i = 0; i < QRL_COUNT(ROOTS); i++) {
+        const bool applies = strcmp(ROOTS[i].format, format->name) == 0;
+        for (const char *const *key = ROOTS[i].keys; applies && *key; key++) {
+            QRL_TRY(qrl_json_require(qrl_json_get(root, *key), *key));
+        }
+    }
+    root->unread = 0;
+    return QRL_OK;
+}
 
 static const char *const SERIES[] = {"mean_return", "validation_return", "episodes", "failures",
                                      "regret"};
@@ -15,23 +38,17 @@ typedef struct {
     char loss[QRL_NAME_BYTES], optimizer[QRL_NAME_BYTES];
     size_t inputs, actions, params;
     uint64_t updates, steps;
-    qrl_reals block, column;
+    const char *block_name;
+    qrl_reals block;
     size_t used; /* of the block */
 } upgrader;
 
 /* Leaves the object open. */
-static qrl_status copy_members(qrl_text *text, const qrl_json_object *object) {
+static void copy_members(qrl_text *text, const qrl_json_object *object) {
     qrl_json_begin(text, object->name, '{');
     for (size_t i = 0; i < object->count; i++) {
-        char key[QRL_NAME_BYTES];
-        const size_t length = object->members[i].key_length;
-        if (length < sizeof key) {
-            (void)snprintf(key, sizeof key, "%.*s", (int)length, object->members[i].key);
-            qrl_json_put_copy(text, key,
-                              (qrl_json){object->members[i].start, object->members[i].end, true});
-        }
+        qrl_json_put_copy(text, object->members[i].key, object->members[i].value);
     }
-    return text->status;
 }
 
 /* The run keeps the rules that it began under. */
@@ -40,7 +57,7 @@ static qrl_status upgrade_options(upgrader *u, qrl_json value) {
     QRL_TRY(qrl_json_open(value, "options", &options));
     QRL_TRY(qrl_json_read_name(qrl_json_get(&options, "loss"), "loss", u->loss));
     QRL_TRY(qrl_json_read_name(qrl_json_get(&options, "optimizer"), "optimizer", u->optimizer));
-    QRL_TRY(copy_members(u->text, &options));
+    copy_members(u->text, &options);
     qrl_json_put_real(u->text, "solved_margin", 0);
     qrl_json_put_real(u->text, "learn_scale", 0);
     qrl_json_put_real(u->text, "anneal", 0);
@@ -55,7 +72,7 @@ static qrl_status upgrade_progress(upgrader *u, qrl_json value) {
     QRL_TRY(qrl_json_read_long(qrl_json_get(&progress, "updates"), "updates", &u->updates));
     QRL_TRY(qrl_json_read_long(qrl_json_get(&progress, "steps"), "steps", &u->steps));
     QRL_TRY(qrl_json_read_long(qrl_json_get(&progress, "episodes"), "episodes", &episodes));
-    QRL_TRY(copy_members(u->text, &progress));
+    copy_members(u->text, &progress);
     /* A run that had spent its budget had chosen its policy, and the next update clears this. */
     qrl_json_put_real(u->text, "settled", 1);
     qrl_json_put_real(u->text, "training_length", (double)u->steps / (double)qrl_max(episodes, 1));
@@ -78,15 +95,12 @@ static qrl_status measure_model(upgrader *u, qrl_json value) {
 /* Takes the next rows of the block, and writes each column that has a key. */
 static qrl_status put_columns(upgrader *u, const char *const *keys, size_t columns, size_t rows) {
     if (qrl_product(rows, columns) > u->block.length - u->used) {
-        return QRL_FAIL(QRL_ERROR_FORMAT, "\"memory\" or \"history\" has too few numbers");
+        return QRL_FAIL(QRL_ERROR_FORMAT, "\"%s\" has too few numbers", u->block_name);
     }
-    QRL_RESERVE(u->column.values, u->column.capacity, rows);
-    for (size_t column = 0; column < columns; column++) {
-        for (size_t row = 0; row < rows; row++) {
-            u->column.values[row] = u->block.values[u->used + row * columns + column];
-        }
-        if (keys[column]) {
-            qrl_json_put_reals(u->text, keys[column], u->column.values, rows);
+    for (size_t i = 0; i < columns; i++) {
+        if (keys[i]) {
+            qrl_json_put_column(u->text, keys[i],
+                                (qrl_column){u->block.values + u->used + i, rows, columns});
         }
     }
     u->used += rows * columns;
@@ -124,34 +138,41 @@ static qrl_status upgrade_optimizer(upgrader *u) {
                        u->params);
 }
 
-static qrl_status end_block(upgrader *u, const char *name) {
-    qrl_json_end(u->text, '}');
-    const bool whole = u->used == u->block.length;
+static qrl_status begin_block(upgrader *u, qrl_json_object *old, const char *name) {
+    u->block_name = name;
     u->used = 0;
-    return whole ? QRL_OK : QRL_FAIL(QRL_ERROR_FORMAT, "\"%s\" has too many numbers", name);
+    return qrl_json_read_reals(qrl_json_get(old, name), name, &u->block);
 }
 
-static qrl_status upgrade_memory(upgrader *u, qrl_json value) {
-    QRL_TRY(qrl_json_read_reals(value, "memory", &u->block));
+static qrl_status end_block(const upgrader *u) {
+    return u->used == u->block.length
+               ? QRL_OK
+               : QRL_FAIL(QRL_ERROR_FORMAT, "\"%s\" has too many numbers", u->block_name);
+}
+
+static qrl_status upgrade_memory(upgrader *u, qrl_json_object *old) {
+    QRL_TRY(begin_block(u, old, "memory"));
     qrl_json_begin(u->text, "state", '{');
     QRL_TRY(upgrade_loss(u));
     QRL_TRY(upgrade_optimizer(u));
     qrl_json_end(u->text, '}');
     qrl_json_begin(u->text, "best", '{');
     QRL_TRY(put_array(u, "params", u->params));
-    return end_block(u, "memory");
+    qrl_json_end(u->text, '}');
+    return end_block(u);
 }
 
 /* Only the last update's count of steps is known. */
-static qrl_status upgrade_history(upgrader *u, qrl_json value) {
-    QRL_TRY(qrl_json_read_reals(value, "history", &u->block));
+static qrl_status upgrade_history(upgrader *u, qrl_json_object *old) {
+    QRL_TRY(begin_block(u, old, "history"));
     qrl_json_begin(u->text, "history", '{');
     QRL_TRY(put_columns(u, SERIES, QRL_COUNT(SERIES), u->updates));
     for (size_t row = 0; row < u->updates; row++) {
-        u->column.values[row] = row + 1 == u->updates ? (double)u->steps : 0;
+        u->block.values[row] = row + 1 == u->updates ? (double)u->steps : 0;
     }
-    qrl_json_put_reals(u->text, "steps", u->column.values, u->updates);
-    return end_block(u, "history");
+    qrl_json_put_reals(u->text, "steps", u->block.values, u->updates);
+    qrl_json_end(u->text, '}');
+    return end_block(u);
 }
 
 static qrl_status upgrade(upgrader *u, qrl_json_object *old) {
@@ -163,14 +184,13 @@ static qrl_status upgrade(upgrader *u, qrl_json_object *old) {
     QRL_TRY(upgrade_options(u, qrl_json_get(old, "options")));
     QRL_TRY(upgrade_progress(u, qrl_json_get(old, "progress")));
     QRL_TRY(measure_model(u, qrl_json_get(old, "model")));
-    QRL_TRY(upgrade_memory(u, qrl_json_get(old, "memory")));
-    return upgrade_history(u, qrl_json_get(old, "history"));
+    QRL_TRY(upgrade_memory(u, old));
+    return upgrade_history(u, old);
 }
 
 qrl_status qrl_upgrade_checkpoint(qrl_json_object *old, qrl_text *text) {
     upgrader u = {.text = text};
     const qrl_status status = upgrade(&u, old);
     free(u.block.values);
-    free(u.column.values);
     return status;
 }

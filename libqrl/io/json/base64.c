@@ -3,6 +3,8 @@
 #include <stdint.h>
 #include <string.h>
 
+enum { NO_LETTER = 64 };
+
 static const char ALPHABET[] = "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789+/";
 
 void qrl_base64_encode(const unsigned char *bytes, size_t count, char *letters) {
@@ -18,7 +20,7 @@ void qrl_base64_encode(const unsigned char *bytes, size_t count, char *letters) 
 
 bool qrl_base64_decode(const char *letters, unsigned char *bytes, size_t count) {
     uint8_t values[256];
-    memset(values, 64, sizeof values);
+    memset(values, NO_LETTER, sizeof values);
     for (uint8_t i = 0; i < 64; i++) {
         values[(unsigned char)ALPHABET[i]] = i;
     }
@@ -27,7 +29,8 @@ bool qrl_base64_decode(const char *letters, unsigned char *bytes, size_t count) 
         const size_t left = count - at;
         uint32_t bits = 0;
         for (size_t i = 0; i < 4; i++) {
-            const uint8_t value = i <= left ? values[(unsigned char)letters[i]] : 0;
+            const uint8_t padding = letters[i] == '=' ? 0 : NO_LETTER;
+            const uint8_t value = i <= left ? values[(unsigned char)letters[i]] : padding;
             seen |= value;
             bits = bits << 6 | value;
         }
@@ -35,5 +38,5 @@ bool qrl_base64_decode(const char *letters, unsigned char *bytes, size_t count) 
             bytes[at + i] = (unsigned char)(bits >> (16 - 8 * i));
         }
     }
-    return seen < 64;
+    return seen < NO_LETTER;
 }

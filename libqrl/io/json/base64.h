@@ -10,7 +10,7 @@ _Static_assert(__BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__, "packed arrays are lit
 static inline size_t qrl_base64_length(size_t bytes) { return (bytes + 2) / 3 * 4; }
 
 void qrl_base64_encode(const unsigned char *bytes, size_t count, char *letters);
-/* Returns whether every letter was one of the alphabet. */
+/* Returns whether every letter was one of the alphabet, and the padding right. */
 bool qrl_base64_decode(const char *letters, unsigned char *bytes, size_t count);
 
 #endif

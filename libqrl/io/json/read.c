@@ -3,36 +3,13 @@
 #include "base/check.h"
 #include "base/memory.h"
 #include "io/json/base64.h"
+#include "io/json/number.h"
+#include "io/json/skip.h"
 
 #include <errno.h>
 #include <inttypes.h>
 #include <math.h>
 #include <string.h>
-
-static const char *end_of_string(const char *quote, const char *end) {
-    for (;;) {
-        quote = memchr(quote + 1, '"', (size_t)(end - quote - 1));
-        size_t backslashes = 0;
-        while (*(quote - 1 - backslashes) == '\\') {
-            backslashes++;
-        }
-        if (backslashes % 2 == 0) {
-            return quote + 1;
-        }
-    }
-}
-
-static bool ends_value(char c) { return c == ',' || c == ']' || c == '}' || c <= ' '; }
-
-/* The value that starts at the first mark from `at` on, inside `parent`. */
-static qrl_json value_at(qrl_json parent, const char *at) {
-    const char *start = at = qrl_json_skip_blanks(at, parent.end);
-    for (int depth = 0; depth > 0 || at == start || (*start != '"' && !ends_value(*at));) {
-        depth += (*at == '[' || *at == '{') - (*at == ']' || *at == '}');
-        at = *at == '"' ? end_of_string(at, parent.end) : at + 1;
-    }
-    return (qrl_json){start, at, parent.lenient};
-}
 
 bool qrl_json_next(qrl_json array, qrl_json *item) {
     if (qrl_json_is_none(array)) {
@@ -42,19 +19,23 @@ bool qrl_json_next(qrl_json array, qrl_json *item) {
     if (at == array.end - 1) {
         return false;
     }
-    *item = value_at(array, at + (*at == ','));
+    *item = qrl_json_value_at(at + (*at == ','), array.end);
     return true;
 }
 
-static qrl_status refuse(qrl_json value, const char *name, const char *expected) {
-    return value.start ? QRL_FAIL(QRL_ERROR_FORMAT, "\"%s\" must hold %s", name, expected)
-                       : QRL_FAIL(QRL_ERROR_FORMAT, "\"%s\" is missing", name);
+qrl_status qrl_json_require(qrl_json value, const char *name) {
+    return value.start ? QRL_OK : QRL_FAIL(QRL_ERROR_FORMAT, "\"%s\" is missing", name);
 }
 
-static size_t find_member(const qrl_json_object *object, const char *key, size_t length) {
+static qrl_status refuse(qrl_json value, const char *name, const char *expected) {
+    QRL_TRY(qrl_json_require(value, name));
+    return QRL_FAIL(QRL_ERROR_FORMAT, "\"%s\" must hold %s", name, expected);
+}
+
+static size_t find_member(const qrl_json_object *object, const char *key) {
     size_t i = 0;
-    while (i < object->count && (object->members[i].key_length != length ||
-                                 memcmp(object->members[i].key, key, length) != 0)) {
+    while (i < object->count &&
+           (*object->members[i].key != *key || strcmp(object->members[i].key, key) != 0)) {
         i++;
     }
     return i;
@@ -63,47 +44,49 @@ static size_t find_member(const qrl_json_object *object, const char *key, size_t
 qrl_status qrl_json_open(qrl_json value, const char *name, qrl_json_object *object) {
     object->name = name;
     object->count = object->unread = 0;
-    object->lenient = value.lenient;
     if (!qrl_json_is_none(value) && *value.start != '{') {
         return refuse(value, name, "an object");
     }
-    for (qrl_json item = {0}; qrl_json_next(value, &item);) {
-        const char *key = item.start + 1;
-        const size_t length = (size_t)(item.end - key - 1);
-        QRL_TRY(qrl_check_count("the number of keys in an object", object->count + 1, 0,
-                                QRL_MOST_MEMBERS));
-        if (find_member(object, key, length) < object->count) {
-            return QRL_FAIL(QRL_ERROR_FORMAT, "\"%s\" has the key \"%.*s\" twice", name,
-                            (int)qrl_min(length, 40), key);
+    for (qrl_json item = {0}; qrl_json_next(value, &item); object->count++) {
+        if (object->count == QRL_MOST_MEMBERS) {
+            return QRL_FAIL(QRL_ERROR_FORMAT, "\"%s\" has more than %d keys", name,
+                            QRL_MOST_MEMBERS);
         }
-        item = value_at(value, qrl_json_skip_blanks(item.end, value.end) + 1);
+        char *key = object->members[object->count].key;
+        qrl_json_decode(item, key, QRL_NAME_BYTES);
+        if (find_member(object, key) < object->count) {
+            return QRL_FAIL(QRL_ERROR_FORMAT, "\"%s\" has the key \"%s\" twice", name, key);
+        }
+        item = qrl_json_value_at(qrl_json_skip_blanks(item.end, value.end) + 1, value.end);
+        object->members[object->count].value = item;
         object->unread |= UINT64_C(1) << object->count;
-        object->members[object->count].key = key;
-        object->members[object->count].key_length = length;
-        object->members[object->count].start = item.start;
-        object->members[object->count++].end = item.end;
     }
     return QRL_OK;
 }
 
 qrl_json qrl_json_get(qrl_json_object *object, const char *key) {
-    const size_t i = find_member(object, key, strlen(key));
+    const size_t i = find_member(object, key);
     if (i == object->count) {
         return (qrl_json){0};
     }
     object->unread &= ~(UINT64_C(1) << i);
-    return (qrl_json){object->members[i].start, object->members[i].end, object->lenient};
+    return object->members[i].value;
 }
 
 qrl_status qrl_json_close(const qrl_json_object *object) {
-    if (object->unread == 0 || object->lenient) {
+    if (object->unread == 0) {
         return QRL_OK;
     }
-    const int i = __builtin_ctzll(object->unread);
-    return QRL_FAIL(
-        QRL_ERROR_FORMAT,
-        "\"%s\" has the unknown key \"%.*s\", which is misspelt or needs a newer libqrl",
-        object->name, (int)qrl_min(object->members[i].key_length, 40), object->members[i].key);
+    return QRL_FAIL(QRL_ERROR_FORMAT,
+                    "\"%s\" has the unknown key \"%s\", which is misspelt or needs a newer libqrl",
+                    object->name, object->members[__builtin_ctzll(object->unread)].key);
+}
+
+qrl_status qrl_json_close_but_for(qrl_json_object *object, const char *const *keys) {
+    for (; *keys && object->unread != 0; keys++) {
+        qrl_json_get(object, *keys);
+    }
+    return qrl_json_close(object);
 }
 
 qrl_status qrl_json_check_array(qrl_json value, const char *name) {
@@ -111,20 +94,22 @@ qrl_status qrl_json_check_array(qrl_json value, const char *name) {
                                                           : refuse(value, name, "an array");
 }
 
-static bool is_spelt(qrl_json value, const char *text) {
-    return value.start && (size_t)(value.end - value.start) == strlen(text) &&
-           memcmp(value.start, text, strlen(text)) == 0;
-}
-
 static bool is_string(qrl_json value) { return value.start && *value.start == '"'; }
+
+static bool is_word(qrl_json value, const char *word) {
+    char text[QRL_NAME_BYTES];
+    return is_string(value) && qrl_json_decode(value, text, sizeof text) && strcmp(text, word) == 0;
+}
 
 qrl_status qrl_json_read_real(qrl_json value, const char *name, double *real) {
     if (value.start && (*value.start == '-' || (*value.start >= '0' && *value.start <= '9'))) {
-        *real = qrl_json_number(value);
-    } else if (is_spelt(value, "\"nan\"")) {
+        *real = qrl_parse_number(value.start, value.end);
+    } else if (is_word(value, "nan")) {
         *real = NAN;
-    } else if (is_spelt(value, "\"inf\"") || is_spelt(value, "\"-inf\"")) {
-        *real = value.start[1] == '-' ? -INFINITY : INFINITY;
+    } else if (is_word(value, "inf")) {
+        *real = INFINITY;
+    } else if (is_word(value, "-inf")) {
+        *real = -INFINITY;
     } else {
         return refuse(value, name, "numbers");
     }
@@ -135,7 +120,7 @@ qrl_status qrl_json_read_whole(qrl_json value, const char *name, int64_t least, 
                                int64_t *whole) {
     double real = 0;
     QRL_TRY(qrl_json_read_real(value, name, &real));
-    if (!(real >= (double)least && real <= (double)most && real == floor(real))) {
+    if (!(real >= (double)least && real <= (double)most && real == (double)(int64_t)real)) {
         return QRL_FAIL(QRL_ERROR_FORMAT,
                         "\"%s\" holds %.10g, not a whole number from %" PRId64 " to %" PRId64, name,
                         real, least, most);
@@ -148,24 +133,19 @@ qrl_status qrl_json_read_text(qrl_json value, const char *name, qrl_text *text) 
     if (!is_string(value)) {
         return refuse(value, name, "text");
     }
-    qrl_text buffer = {0};
-    const char *bytes = NULL;
-    size_t length = 0;
-    const qrl_status status = qrl_json_unquote(value, &buffer, &bytes, &length);
-    if (status == QRL_OK) {
-        qrl_text_append(text, bytes, length);
+    /* Escapes only shrink, but the decoder wants room for one more character at each step. */
+    const size_t room = (size_t)(value.end - value.start) + 4;
+    if (qrl_text_reserve(text, room)) {
+        text->length += qrl_json_decode(value, text->data + text->length, room);
     }
-    free(buffer.data);
-    return status == QRL_OK ? text->status : status;
+    return text->status;
 }
 
 qrl_status qrl_json_read_name(qrl_json value, const char *name, char text[QRL_NAME_BYTES]) {
     if (!is_string(value)) {
         return refuse(value, name, "text");
     }
-    const size_t length = qrl_min((size_t)(value.end - value.start) - 2, QRL_NAME_BYTES - 1);
-    memcpy(text, value.start + 1, length);
-    text[length] = '\0';
+    qrl_json_decode(value, text, QRL_NAME_BYTES);
     return QRL_OK;
 }
 
@@ -180,7 +160,8 @@ qrl_status qrl_json_read_long(qrl_json value, const char *name, uint64_t *count)
     QRL_TRY(qrl_json_read_name(value, name, digits));
     errno = 0;
     *count = strtoull(digits, NULL, 10);
-    const bool valid = *digits && digits[strspn(digits, "0123456789")] == '\0' && errno == 0;
+    const size_t length = strspn(digits, "0123456789");
+    const bool valid = length > 0 && length <= 20 && digits[length] == '\0' && errno == 0;
     return valid ? QRL_OK : refuse(value, name, "the digits of a number below 2^64");
 }
 
@@ -222,6 +203,7 @@ qrl_status qrl_json_count_reals(qrl_json value, const char *name, size_t *length
 
 qrl_status qrl_json_fill_reals(qrl_json value, const char *name, double *values, size_t length) {
     size_t found = 0;
+    QRL_TRY(length > 0 ? qrl_json_require(value, name) : QRL_OK);
     QRL_TRY(walk_reals(value, name, values, length, &found));
     return found == length ? QRL_OK
                            : QRL_FAIL(QRL_ERROR_FORMAT, "\"%s\" has %zu numbers, but must have %zu",
@@ -258,14 +240,14 @@ static qrl_status read_field(qrl_json value, const qrl_field *field, void *value
         break;
     case QRL_FIELD_COUNT:
         whole = QRL_VALIDATE_AUTO;
-        if (!field->may_be_auto || !is_spelt(value, "\"auto\"")) {
+        if (!field->may_be_auto || !is_word(value, "auto")) {
             QRL_TRY(qrl_json_read_whole(value, field->name, 0, UINT32_MAX, &whole));
         }
         break;
     case QRL_FIELD_FLAG:
     case QRL_FIELD_RESERVED:
-        whole = is_spelt(value, "true");
-        if (!whole && !is_spelt(value, "false")) {
+        whole = *value.start == 't';
+        if (!whole && *value.start != 'f') {
             QRL_TRY(qrl_json_read_whole(value, field->name, 0, 1, &whole));
         }
         break;

@@ -6,16 +6,15 @@
 #include "base/schema.h"
 #include "io/json/scan.h"
 
-enum { QRL_MOST_MEMBERS = 64, QRL_NAME_BYTES = 64 };
+enum { QRL_MOST_MEMBERS = 64, QRL_NAME_BYTES = 48 };
 
 typedef struct {
     const char *name;
     size_t count;
     uint64_t unread; /* a bit a member */
-    bool lenient;
     struct {
-        const char *key, *start, *end;
-        size_t key_length;
+        char key[QRL_NAME_BYTES];
+        qrl_json value;
     } members[QRL_MOST_MEMBERS];
 } qrl_json_object;
 
@@ -27,6 +26,15 @@ qrl_status qrl_json_open(qrl_json value, const char *name, qrl_json_object *obje
 qrl_json qrl_json_get(qrl_json_object *object, const char *key);
 /* Refuses a key that nobody asked for, since a misspelt one would silently mean its default. */
 qrl_status qrl_json_close(const qrl_json_object *object);
+
+/* Closes the object early, while these keys are still to be asked for. A reader does so before work
+ * that a wrong default would fail, so that the message names the misspelt key and not its effect.
+ */
+qrl_status qrl_json_close_but_for(qrl_json_object *object, const char *const *keys);
+#define QRL_KEYS(...) ((const char *const[]){__VA_ARGS__, NULL})
+
+/* Refuses an absent value. */
+qrl_status qrl_json_require(qrl_json value, const char *name);
 
 /* Checks that it is an array, or absent. */
 qrl_status qrl_json_check_array(qrl_json value, const char *name);
@@ -41,7 +49,7 @@ qrl_status qrl_json_read_whole(qrl_json value, const char *name, int64_t least, 
 qrl_status qrl_json_read_long(qrl_json value, const char *name, uint64_t *count);
 /* Appends the string to `text`. */
 qrl_status qrl_json_read_text(qrl_json value, const char *name, qrl_text *text);
-/* A short string, such as a gate's name. */
+/* A short string, such as a gate's name. A long one is cut off, and so matches no name. */
 qrl_status qrl_json_read_name(qrl_json value, const char *name, char text[QRL_NAME_BYTES]);
 
 /* Arrays of numbers, plain or packed. An absent one is empty. */

@@ -3,28 +3,12 @@
 #include "base/check.h"
 #include "base/hash.h"
 #include "base/interrupt.h"
+#include "io/json/number.h"
 
 #include <ctype.h>
 #include <stdlib.h>
 
-enum { LONGEST_NUMBER = 400, MOST_EXACT_DIGITS = 15, VALUES_PER_POLL = 1 << 16 };
-
-double qrl_json_number(qrl_json value) {
-    /* Most numbers in a circuit are small whole ones. */
-    const bool negative = *value.start == '-';
-    const char *at = value.start + negative;
-    double whole = 0;
-    for (; at < value.end && at - value.start < MOST_EXACT_DIGITS && isdigit(*at); at++) {
-        whole = 10 * whole + (*at - '0');
-    }
-    if (at == value.end) {
-        return negative ? -whole : whole;
-    }
-    char digits[LONGEST_NUMBER + 1];
-    memcpy(digits, value.start, (size_t)(value.end - value.start));
-    digits[value.end - value.start] = '\0';
-    return strtod(digits, NULL);
-}
+enum { VALUES_PER_POLL = 1 << 16, LONGEST_CHARACTER = 4 };
 
 static const char ESCAPES[] = "\"\\/bfnrt";
 
@@ -33,57 +17,66 @@ static uint32_t read_code_unit(const char *escape) {
     return (uint32_t)strtoul(digits, NULL, 16);
 }
 
-/* Appends \uXXXX, or a surrogate pair of them, as UTF-8, and returns what follows. */
-static const char *append_character(qrl_text *text, const char *at) {
-    uint32_t code = read_code_unit(at);
-    at += 6;
-    if (code >> 10 == 0x36 && at[0] == '\\' && at[1] == 'u' && read_code_unit(at) >> 10 == 0x37) {
-        code = 0x10000 + ((code & 0x3ff) << 10 | (read_code_unit(at) & 0x3ff));
-        at += 6;
+/* Reads an escape, or a surrogate pair of them, and moves past it. */
+static uint32_t read_escape(const char **escape) {
+    const char *at = *escape;
+    if (at[1] != 'u') {
+        *escape += 2;
+        return (uint32_t) "\"\\/\b\f\n\r\t"[strchr(ESCAPES, at[1]) - ESCAPES];
     }
-    static const uint8_t leads[] = {0, 0xc0, 0xe0, 0xf0};
+    const uint32_t code = read_code_unit(at);
+    const bool paired =
+        code >> 10 == 0x36 && at[6] == '\\' && at[7] == 'u' && read_code_unit(at + 6) >> 10 == 0x37;
+    *escape += paired ? 12 : 6;
+    return paired ? 0x10000 + ((code & 0x3ff) << 10 | (read_code_unit(at + 6) & 0x3ff)) : code;
+}
+
+static size_t write_utf8(uint32_t code, char *bytes) {
+    static const uint8_t leads[LONGEST_CHARACTER] = {0, 0xc0, 0xe0, 0xf0};
     const size_t tail = (size_t)(code > 0x7f) + (code > 0x7ff) + (code > 0xffff);
-    char bytes[4] = {(char)(leads[tail] | code >> 6 * tail)};
+    bytes[0] = (char)(leads[tail] | code >> 6 * tail);
     for (size_t i = 1; i <= tail; i++) {
         bytes[i] = (char)(0x80 | (code >> 6 * (tail - i) & 0x3f));
     }
-    qrl_text_append(text, bytes, tail + 1);
-    return at;
+    return tail + 1;
 }
 
-qrl_status qrl_json_unquote(qrl_json value, qrl_text *buffer, const char **bytes, size_t *length) {
-    const char *at = value.start + 1;
-    const char *end = value.end - 1;
-    const char *escape = memchr(at, '\\', (size_t)(end - at));
-    *bytes = at;
-    *length = (size_t)(end - at);
-    if (!escape) {
-        return QRL_OK;
-    }
-    for (buffer->length = 0; escape; escape = memchr(at, '\\', (size_t)(end - at))) {
-        qrl_text_append(buffer, at, (size_t)(escape - at));
-        if (escape[1] == 'u') {
-            at = append_character(buffer, escape);
+size_t qrl_json_decode(qrl_json string, char *bytes, size_t room) {
+    size_t length = 0;
+    for (const char *at = string.start + 1; *at != '"' && length + LONGEST_CHARACTER < room;) {
+        if (*at == '\\') {
+            length += write_utf8(read_escape(&at), bytes + length);
         } else {
-            qrl_text_append(buffer, &"\"\\/\b\f\n\r\t"[strchr(ESCAPES, escape[1]) - ESCAPES], 1);
-            at = escape + 2;
+            bytes[length++] = *at++;
         }
     }
-    qrl_text_append(buffer, at, (size_t)(end - at));
-    *bytes = buffer->data;
-    *length = buffer->length;
+    bytes[length] = '\0';
+    return length;
+}
+
+qrl_status qrl_json_unquote(qrl_json string, qrl_text *buffer, const char **bytes, size_t *length) {
+    *bytes = string.start + 1;
+    *length = (size_t)(string.end - string.start) - 2;
+    if (memchr(*bytes, '\\', *length) && qrl_text_reserve(buffer, *length + LONGEST_CHARACTER)) {
+        *bytes = buffer->data;
+        *length = qrl_json_decode(string, buffer->data, buffer->capacity);
+    }
     return buffer->status;
 }
 
-/* One walk serves both purposes. Hashing converts every number, so it waits until it is needed. */
 typedef struct {
     const char *start, *at, *end;
     size_t depth, values;
-    bool hashing;
+    bool more_follows;
     qrl_text buffer;
 } scanner;
 
+static bool has_run_dry(const scanner *s) { return s->more_follows && s->at == s->end; }
+
 static qrl_status expected(const scanner *s, const char *what) {
+    if (has_run_dry(s)) {
+        return QRL_ERROR_FORMAT;
+    }
     size_t line = 1;
     const char *line_start = s->start;
     for (const char *at = s->start; at < s->at; at++) {
@@ -111,10 +104,12 @@ static bool take_mark(scanner *s, char mark) {
 
 static bool take_digits(scanner *s) {
     const char *first = s->at;
-    while (peek(s) >= '0' && peek(s) <= '9') {
-        s->at++;
+    const char *at = first;
+    while (at < s->end && *at >= '0' && *at <= '9') {
+        at++;
     }
-    return s->at > first;
+    s->at = at;
+    return at > first;
 }
 
 static qrl_status scan_number(scanner *s, uint64_t *hash) {
@@ -126,11 +121,11 @@ static qrl_status scan_number(scanner *s, uint64_t *hash) {
         (void)(take(s, '+') || take(s, '-'));
         sound = take_digits(s);
     }
-    if (!sound || s->at - start > LONGEST_NUMBER) {
+    if (!sound || s->at - start > QRL_LONGEST_NUMBER) {
         return expected(s, sound ? "a shorter number" : "a value");
     }
     /* Adding 0 drops the sign of a zero, as some tools do. */
-    const double value = s->hashing ? qrl_json_number((qrl_json){start, s->at, false}) + 0.0 : 0;
+    const double value = qrl_parse_number(start, s->at) + 0.0;
     *hash = qrl_hash_reals('0', &value, 1);
     return QRL_OK;
 }
@@ -156,22 +151,31 @@ static uint64_t hash_bytes(const char *bytes, size_t length) {
     return hash;
 }
 
+static void take_plain_characters(scanner *s) {
+    const char *at = s->at;
+    while (at < s->end && (unsigned char)*at >= ' ' && *at != '"' && *at != '\\') {
+        at++;
+    }
+    s->at = at;
+}
+
 static qrl_status scan_string(scanner *s, uint64_t *hash) {
     if (!take_mark(s, '"')) {
         return expected(s, "a key in double quotes");
     }
     const char *start = s->at - 1;
-    while (!take(s, '"')) {
-        if (peek(s) < ' ' || (*s->at++ == '\\' && !take_escape(s))) {
+    bool escaped = false;
+    for (take_plain_characters(s); !take(s, '"'); take_plain_characters(s)) {
+        escaped = take(s, '\\') && take_escape(s);
+        if (!escaped) {
             return expected(s, "the rest of a string");
         }
     }
-    if (s->hashing) {
-        const char *bytes = NULL;
-        size_t length = 0;
-        QRL_TRY(qrl_json_unquote((qrl_json){start, s->at, false}, &s->buffer, &bytes, &length));
-        *hash = hash_bytes(bytes, length);
-    }
+    const char *bytes = start + 1;
+    size_t length = (size_t)(s->at - bytes) - 1;
+    QRL_TRY(escaped ? qrl_json_unquote((qrl_json){start, s->at}, &s->buffer, &bytes, &length)
+                    : QRL_OK);
+    *hash = hash_bytes(bytes, length);
     return QRL_OK;
 }
 
@@ -219,6 +223,7 @@ static qrl_status scan_container(scanner *s, char closing, uint64_t *hash) {
         QRL_TRY(closing == '}' ? scan_member(s, hash) : scan_element(s, hash));
     }
     s->depth--;
+    *hash = qrl_hash_word(*hash, 0);
     return QRL_OK;
 }
 
@@ -244,19 +249,28 @@ static qrl_status scan_value(scanner *s, uint64_t *hash) {
 }
 // NOLINTEND(misc-no-recursion)
 
-qrl_status qrl_json_scan(const char *text, size_t length, qrl_json *root) {
+static scanner scanner_of(const char *text, size_t length) {
     const size_t mark = length >= 3 && memcmp(text, "\xef\xbb\xbf", 3) == 0 ? 3 : 0;
-    scanner s = {.start = text + mark, .at = text + mark, .end = text + length};
-    uint64_t unused = 0;
-    QRL_TRY(scan_value(&s, &unused));
-    *root = (qrl_json){qrl_json_skip_blanks(s.start, s.end), s.at, false};
-    s.at = qrl_json_skip_blanks(s.at, s.end);
-    return s.at == s.end ? QRL_OK : expected(&s, "nothing after the one JSON value");
+    return (scanner){.start = text + mark, .at = text + mark, .end = text + length};
 }
 
-qrl_status qrl_json_checksum(qrl_json root, uint64_t *checksum) {
-    scanner s = {.start = root.start, .at = root.start, .end = root.end, .hashing = true};
-    const qrl_status status = scan_value(&s, checksum);
-    free(s.buffer.data);
-    return status;
+static qrl_status scan_root(scanner *s, qrl_json *root, uint64_t *checksum) {
+    const qrl_status status = scan_value(s, checksum);
+    free(s->buffer.data);
+    QRL_TRY(status);
+    *root = (qrl_json){qrl_json_skip_blanks(s->start, s->end), s->at};
+    s->at = qrl_json_skip_blanks(s->at, s->end);
+    return s->at == s->end ? QRL_OK : expected(s, "nothing after the one JSON value");
+}
+
+qrl_status qrl_json_scan(const char *text, size_t length, qrl_json *root, uint64_t *checksum) {
+    scanner s = scanner_of(text, length);
+    return scan_root(&s, root, checksum);
+}
+
+qrl_status qrl_json_scan_opening(const char *text, size_t length) {
+    scanner s = scanner_of(text, length);
+    s.more_follows = true;
+    const qrl_status status = scan_root(&s, &(qrl_json){0}, &(uint64_t){0});
+    return status == QRL_ERROR_FORMAT && has_run_dry(&s) ? QRL_OK : status;
 }

@@ -1,11 +1,11 @@
 #include "io/json/write.h"
 
+#include "base/check.h"
 #include "io/json/base64.h"
+#include "io/json/number.h"
 
 #include <inttypes.h>
 #include <math.h>
-#include <stdio.h>
-#include <stdlib.h>
 #include <string.h>
 
 /* People read and edit the short arrays. Packing takes half the room and a tenth of the time. */
@@ -13,15 +13,32 @@ enum { LONGEST_PLAIN_ARRAY = 1024 };
 
 static void append(qrl_text *text, const char *word) { qrl_text_append(text, word, strlen(word)); }
 
+static bool needs_escape(char c) { return (unsigned char)c < ' ' || c == '"' || c == '\\'; }
+
+static void append_quoted(qrl_text *text, const char *string) {
+    append(text, "\"");
+    while (*string) {
+        const char *plain = string;
+        while (!needs_escape(*string)) {
+            string++;
+        }
+        qrl_text_append(text, plain, (size_t)(string - plain));
+        if (*string) {
+            qrl_text_printf(text, *string < ' ' ? "\\u%04x" : "\\%c", *string);
+            string++;
+        }
+    }
+    append(text, "\"");
+}
+
 static void start_value(qrl_text *text, const char *key) {
     const int last = text->length > 0 ? text->data[text->length - 1] : '[';
     if (last != '[' && last != '{') {
         append(text, ",");
     }
     if (key) {
-        append(text, "\"");
-        append(text, key);
-        append(text, "\":");
+        append_quoted(text, key);
+        append(text, ":");
     }
 }
 
@@ -36,31 +53,15 @@ void qrl_json_begin(qrl_text *text, const char *key, char bracket) {
 
 void qrl_json_end(qrl_text *text, char bracket) { qrl_text_append(text, &bracket, 1); }
 
-/* A million gates hold several million of these, and printf would take most of the time. */
-static void put_small_whole(qrl_text *text, const char *key, double value) {
-    char digits[16] = "";
-    char *first = digits + sizeof digits - 1;
-    uint32_t rest = (uint32_t)fabs(value);
-    do {
-        *--first = (char)('0' + rest % 10);
-    } while ((rest /= 10) > 0);
-    if (value < 0) {
-        *--first = '-';
-    }
-    put_word(text, key, first);
-}
-
 void qrl_json_put_real(qrl_text *text, const char *key, double value) {
     if (!isfinite(value)) {
         const char *infinity = value > 0 ? "inf" : "-inf";
         qrl_json_put_text(text, key, isnan(value) ? "nan" : infinity);
-    } else if (value == 0 && signbit(value)) {
-        put_word(text, key, "-0.0");
-    } else if (fabs(value) <= UINT32_MAX && value == trunc(value)) {
-        put_small_whole(text, key, value);
-    } else {
-        start_value(text, key);
-        qrl_text_printf(text, "%.17g", value);
+        return;
+    }
+    start_value(text, key);
+    if (qrl_text_reserve(text, QRL_SPELT_NUMBER_BYTES)) {
+        text->length += qrl_spell_number(value, text->data + text->length);
     }
 }
 
@@ -70,51 +71,48 @@ void qrl_json_put_long(qrl_text *text, const char *key, uint64_t count) {
 }
 
 void qrl_json_put_text(qrl_text *text, const char *key, const char *string) {
+    start_value(text, key);
+    append_quoted(text, string);
+}
+
+/* Three doubles make a whole number of letters. */
+static void put_packed(qrl_text *text, const char *key, qrl_column column) {
+    enum { AT_ONCE = 3 * 64 };
+    double values[AT_ONCE];
     put_word(text, key, "\"");
-    for (; *string; string++) {
-        if ((unsigned char)*string < ' ') {
-            qrl_text_printf(text, "\\u%04x", *string);
-        } else {
-            append(text, (const char[]){'\\', *string, '\0'} + (*string != '"' && *string != '\\'));
+    qrl_text_reserve(text, qrl_base64_length(column.count * sizeof *values) + 1);
+    for (size_t first = 0; text->status == QRL_OK && first < column.count; first += AT_ONCE) {
+        const size_t count = qrl_min(AT_ONCE, column.count - first);
+        for (size_t i = 0; i < count; i++) {
+            values[i] = column.values[(first + i) * column.stride];
         }
+        qrl_base64_encode((const unsigned char *)values, count * sizeof *values,
+                          text->data + text->length);
+        text->length += qrl_base64_length(count * sizeof *values);
     }
     append(text, "\"");
 }
 
-void qrl_json_put_reals(qrl_text *text, const char *key, const double *values, size_t length) {
-    if (length <= LONGEST_PLAIN_ARRAY) {
-        qrl_json_begin(text, key, '[');
-        for (size_t i = 0; i < length; i++) {
-            qrl_json_put_real(text, NULL, values[i]);
-        }
-        qrl_json_end(text, ']');
+void qrl_json_put_column(qrl_text *text, const char *key, qrl_column column) {
+    if (column.count > LONGEST_PLAIN_ARRAY) {
+        put_packed(text, key, column);
         return;
     }
-    const size_t letters = qrl_base64_length(length * sizeof *values);
-    put_word(text, key, "\"");
-    if (qrl_text_reserve(text, letters + 1)) {
-        qrl_base64_encode((const unsigned char *)values, length * sizeof *values,
-                          text->data + text->length);
-        text->length += letters;
+    qrl_json_begin(text, key, '[');
+    for (size_t i = 0; i < column.count; i++) {
+        qrl_json_put_real(text, NULL, column.values[i * column.stride]);
     }
-    append(text, "\"");
+    qrl_json_end(text, ']');
+}
+
+void qrl_json_put_reals(qrl_text *text, const char *key, const double *values, size_t length) {
+    qrl_json_put_column(text, key, (qrl_column){values, length, 1});
 }
 
 void qrl_json_put_copy(qrl_text *text, const char *key, qrl_json value) {
     if (value.start) {
         start_value(text, key);
         qrl_text_append(text, value.start, (size_t)(value.end - value.start));
-    }
-}
-
-/* A setting of 0.99 should not show as 0.98999999999999999. */
-static void put_setting(qrl_text *text, const char *key, double value) {
-    char digits[32];
-    (void)snprintf(digits, sizeof digits, "%.15g", value);
-    if (isnormal(value) && strtod(digits, NULL) == value) {
-        put_word(text, key, digits);
-    } else {
-        qrl_json_put_real(text, key, value);
     }
 }
 
@@ -136,7 +134,7 @@ static void put_field(qrl_text *text, const qrl_field *field, const void *values
         if (field->may_be_auto && value == QRL_VALIDATE_AUTO) {
             qrl_json_put_text(text, field->name, "auto");
         } else {
-            put_setting(text, field->name, value);
+            qrl_json_put_real(text, field->name, value);
         }
         break;
     case QRL_FIELD_RESERVED:
