@@ -6,6 +6,7 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <limits.h>
+#include <poll.h>
 #include <stdatomic.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -14,7 +15,7 @@
 #include <sys/xattr.h>
 #include <unistd.h>
 
-enum { CHUNK_BYTES = 1 << 16, MOST_LINKS = 40, ACL_BYTES = 4096 };
+enum { CHUNK_BYTES = 1 << 16, MOST_LINKS = 40, ACL_BYTES = 4096, PATIENCE_MILLISECONDS = 50 };
 
 static qrl_status fail_with_errno(const char *verb, const char *path) {
     char reason[96] = "";
@@ -22,27 +23,41 @@ static qrl_status fail_with_errno(const char *verb, const char *path) {
     return QRL_FAIL(QRL_ERROR_IO, "cannot %s \"%.200s\": %s", verb, path, reason);
 }
 
+/* A pipe may keep its reader waiting for ever, so the host must be able to interrupt. */
+static qrl_status read_chunk(int file, const char *path, qrl_text *text) {
+    for (;;) {
+        QRL_TRY(qrl_poll_interrupt());
+        const int ready = poll(&(struct pollfd){file, POLLIN, 0}, 1, PATIENCE_MILLISECONDS);
+        const ssize_t length = ready > 0 ? read(file, text->data + text->length, CHUNK_BYTES) : -1;
+        if (length >= 0) {
+            text->length += (size_t)length;
+            return QRL_OK;
+        }
+        if (ready != 0 && errno != EINTR && errno != EAGAIN) {
+            return fail_with_errno("read", path);
+        }
+    }
+}
+
 static qrl_status read_all(int file, const char *path, qrl_chunk_check check, qrl_text *text) {
     struct stat status;
     const size_t size =
         fstat(file, &status) == 0 && S_ISREG(status.st_mode) ? (size_t)status.st_size : 0;
-    while (qrl_text_reserve(text, CHUNK_BYTES)) {
-        QRL_TRY(qrl_poll_interrupt());
+    for (size_t room = CHUNK_BYTES; qrl_text_reserve(text, room);) {
         const size_t start = text->length;
-        const ssize_t length = read(file, text->data + start, CHUNK_BYTES);
-        if (length == 0 || (length < 0 && errno != EINTR)) {
-            return length == 0 ? QRL_OK : fail_with_errno("read", path);
+        QRL_TRY(read_chunk(file, path, text));
+        if (text->length == start) {
+            return QRL_OK;
         }
-        text->length += length < 0 ? 0 : (size_t)length;
-        QRL_TRY(check(text, start, qrl_max(size, text->length)));
-        qrl_text_reserve(text, qrl_max(size, text->length) - text->length + CHUNK_BYTES);
+        QRL_TRY(check(text, start, size));
+        room = qrl_max(size, text->length) - text->length + CHUNK_BYTES;
     }
     return text->status;
 }
 
 qrl_status qrl_read_file(const char *path, qrl_chunk_check check, qrl_text *text) {
     QRL_REQUIRE(path);
-    const int file = open(path, O_RDONLY | O_CLOEXEC);
+    const int file = open(path, O_RDONLY | O_NONBLOCK | O_NOCTTY | O_CLOEXEC);
     if (file < 0) {
         return fail_with_errno("read", path);
     }
@@ -96,20 +111,34 @@ static void sync_folder(const char *target) {
     }
 }
 
-/* Gives the new file the old one's owner, group, permissions and access list. Only root may give a
- * file away, so another's file is replaced only if everyone can read it anyway. */
-static bool keep_access(int file, const char *target, const struct stat *old) {
-    static const char ACL[] = "system.posix_acl_access";
-    if (fchown(file, old->st_uid, old->st_gid) != 0) {
-        if (!(old->st_mode & S_IROTH)) {
-            return false;
-        }
-        (void)!fchown(file, (uid_t)-1, old->st_gid);
+/* Only root may give a file away, so another's is replaced only if everyone can read it anyway. */
+static bool keep_owners(int file, const struct stat *old) {
+    struct stat made;
+    if ((fstat(file, &made) == 0 && made.st_uid == old->st_uid && made.st_gid == old->st_gid) ||
+        fchown(file, old->st_uid, old->st_gid) == 0) {
+        return true;
     }
+    (void)!fchown(file, (uid_t)-1, old->st_gid);
+    return old->st_mode & S_IROTH;
+}
+
+/* Without its list, the mode would give the list's widest rights to the file's whole group. */
+static bool keep_access_list(int file, const char *target) {
+    static const char ACL[] = "system.posix_acl_access";
     char list[ACL_BYTES];
     const ssize_t length = getxattr(target, ACL, list, sizeof list);
-    (void)(length > 0 ? fsetxattr(file, ACL, list, (size_t)length, 0) : fremovexattr(file, ACL));
-    (void)fchmod(file, old->st_mode & 0777);
+    if (length > 0 || (length < 0 && errno == ERANGE)) {
+        return length > 0 && fsetxattr(file, ACL, list, (size_t)length, 0) == 0;
+    }
+    (void)fremovexattr(file, ACL); /* which the folder may have handed down */
+    return true;
+}
+
+static bool keep_access(int file, const char *target, const struct stat *old) {
+    if (!keep_owners(file, old) || !keep_access_list(file, target)) {
+        return false;
+    }
+    (void)fchmod(file, old->st_mode & 0777); /* some file systems have no modes */
     return true;
 }
 
@@ -118,11 +147,11 @@ static qrl_status write_and_rename(const char *path, const char *target, const s
     char temporary[PATH_MAX];
     const int file = create_beside(target, old ? 0600 : 0666, temporary);
     if (file < 0) {
-        return fail_with_errno("write", path);
+        return fail_with_errno("write in the folder of", path);
     }
     qrl_status status = QRL_OK;
     if (old && !keep_access(file, target, old)) {
-        status = fail_with_errno("keep the owner and group of", path);
+        status = fail_with_errno("keep the owner, group and access list of", path);
     } else if (!write_all(file, text) || rename(temporary, target) != 0) {
         status = fail_with_errno("write", path);
     }
@@ -157,17 +186,19 @@ static bool is_descriptor(const struct stat *link) {
 qrl_status qrl_replace_file(const char *path, const char *text) {
     QRL_REQUIRE(path);
     char target[PATH_MAX];
-    bool found = snprintf(target, sizeof target, "%s", path) < PATH_MAX;
-    errno = ENAMETOOLONG;
+    struct stat old;
+    (void)snprintf(target, sizeof target, "%s", path);
+    /* The kernel judges the path first: its length, and whether its links may be followed. */
+    bool found = stat(path, &old) == 0 || errno == ENOENT;
     for (int links = 0; found; links++) {
-        struct stat old;
         if (lstat(target, &old) != 0) {
             return write_and_rename(path, target, NULL, text);
         }
         if (S_ISREG(old.st_mode)) {
             /* Renaming alone would replace a read-only file. */
-            return access(target, W_OK) == 0 ? write_and_rename(path, target, &old, text)
-                                             : fail_with_errno("write", path);
+            return faccessat(AT_FDCWD, target, W_OK, AT_EACCESS) == 0
+                       ? write_and_rename(path, target, &old, text)
+                       : fail_with_errno("write", path);
         }
         if (!S_ISLNK(old.st_mode) || is_descriptor(&old)) {
             return QRL_FAIL(QRL_ERROR_IO, "cannot write \"%.200s\": it is not a regular file",

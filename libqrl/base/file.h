@@ -4,7 +4,7 @@
 
 #include "base/text.h"
 
-/* Judges the bytes of `text` from `start` on, in a file that has at least `size`. */
+/* Judges the bytes of `text` from `start` on, in a file of `size` bytes; that is 0 for a stream. */
 typedef qrl_status (*qrl_chunk_check)(const qrl_text *text, size_t start, size_t size);
 
 /* Reads the file into `text`, which is not terminated. Each chunk is checked before more memory is
