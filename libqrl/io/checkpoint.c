@@ -103,12 +103,12 @@ static qrl_status create_trainer(qrl_json value, resumption *job) {
     return qrl_trainer_create(job->policy, job->env, &options, &job->trainer);
 }
 
+/* Its reals are statistics, and the run goes on whatever they are. */
 static qrl_status read_tally(qrl_json value, qrl_tally *tally) {
     qrl_json_object object;
     QRL_TRY(qrl_json_open(value, "progress", &object));
     QRL_TRY(qrl_json_read_fields(&object, &qrl_progress_record, &tally->progress));
     QRL_TRY(qrl_json_read_fields(&object, &qrl_tally_record, tally));
-    QRL_TRY(qrl_record_check(&qrl_tally_record, tally));
     return qrl_json_close(&object);
 }
 

@@ -33,6 +33,7 @@ qrl_status qrl_read_space(qrl_json_object *parent, const char *key, qrl_saved_sp
     qrl_json_object object;
     size_t length = 0;
     QRL_TRY(qrl_json_open(value, key, &object));
+    QRL_TRY(qrl_json_close_but_for(&object, QRL_KEYS("low", "high", "discrete", "layout")));
     QRL_TRY(qrl_json_count_reals(qrl_json_get(&object, "low"), "low", &length));
     QRL_TRY(qrl_check_count("the length of a space", length, 0, QRL_MAX_INPUTS));
     QRL_TRY(read_array(&object, "low", length, &saved->low));
@@ -48,7 +49,7 @@ qrl_status qrl_read_space(qrl_json_object *parent, const char *key, qrl_saved_sp
     saved->space = (qrl_space){sizeof saved->space, (uint32_t)length, saved->low.values,
                                saved->high.values,  saved->discrete,  saved->layout.data};
     *space = &saved->space;
-    return qrl_json_close(&object);
+    return QRL_OK;
 }
 
 void qrl_saved_space_release(qrl_saved_space *saved) {
