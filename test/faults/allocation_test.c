@@ -1,20 +1,15 @@
 /* Fails each allocation of each call in turn. The call must report it, change no handle, give the
  * usual result when tried again, and leak nothing. */
-#include "base/memory.h"
-#include "scratch.h"
+#include "base/text.h"
 #include "specimens.h"
 #include "support/checks.h"
+#include "support/scratch.h"
 #include "watch.h"
 
 #include <stdio.h>
 #include <string.h>
 
-static void start(void) {
-    scratch_create();
-    watch_start();
-}
-
-TestSuite(allocation, .init = start, .fini = scratch_remove);
+TestSuite(allocation, .init = scratch_create, .fini = scratch_remove);
 
 enum { BATCH = 70 };
 
@@ -87,7 +82,7 @@ static void sweep_specimen(specimen kind, call_fn prepare, call_fn call) {
     const long allocations = watch.allocations - first;
     const uint64_t expected = finish(&at);
     if (usual == QRL_ERROR_UNSUPPORTED && kind >= SPECIMEN_DENSE) {
-        return; /* an export that this specimen does not have */
+        return; /* a call that has no meaning for this specimen */
     }
     OK(usual);
     for (long nth = 1; nth <= allocations; nth++) {
@@ -158,6 +153,13 @@ SWEEP(add_gate, clone_old_circuit) {
                            &(uint32_t){0}, 1, &(qrl_angle){0, &(qrl_term){1, 0, 0}, 1}, 1);
 }
 
+SWEEP(add_pauli_rotation, clone_old_circuit) {
+    return at->old.kind == SPECIMEN_FOCK
+               ? QRL_ERROR_UNSUPPORTED
+               : qrl_circuit_add_pauli_rotation(at->old.circuit, "X0 Z2",
+                                                &(qrl_angle){0, &(qrl_term){1, 0, 0}, 1});
+}
+
 SWEEP(observe, clone_old_circuit) {
     const char *product = at->old.kind == SPECIMEN_FOCK ? "x0 p1" : "X0 Y1";
     return qrl_circuit_observe(at->old.circuit, NULL, &product, 1);
@@ -167,20 +169,17 @@ SWEEP(clone_circuit, NULL) { return qrl_circuit_clone(at->old.circuit, &at->made
 SWEEP(draw, NULL) { return qrl_circuit_draw(at->old.circuit, &at->text); }
 SWEEP(write_circuit, NULL) { return qrl_circuit_to_json(at->old.circuit, &at->text); }
 
-/* Adds a number whose every digit counts, and which is longer than any that we write. */
-static qrl_status write_long_token(world *at) {
+/* Spells a key with an escape, which takes a buffer to check. */
+static qrl_status write_escaped_circuit(world *at) {
     QRL_TRY(write_circuit(at));
-    const size_t size = strlen(at->text) + 400;
-    char *longer = qrl_alloc(size, 1);
-    const char *constant = strstr(at->text, "\"constant\":");
-    snprintf(longer, size, "%.*s\"constant\":1%0300de-300%s", (int)(constant - at->text), at->text,
-             0, strchr(constant, ','));
+    qrl_text escaped = {0};
+    qrl_text_printf(&escaped, "{\"\\u0066%s", at->text + strlen("{\"f"));
     qrl_text_free(at->text);
-    at->text = longer;
-    return QRL_OK;
+    at->text = escaped.data;
+    return escaped.status;
 }
 
-SWEEP(read_circuit, write_long_token) {
+SWEEP(read_circuit, write_escaped_circuit) {
     return qrl_circuit_from_json(at->document, strlen(at->document), &at->made.circuit);
 }
 
@@ -218,6 +217,18 @@ SWEEP(create_ansatz, NULL) {
         at->old.env, NULL, &at->made.policy);
 }
 
+static qrl_status save_spaced_model(world *at) {
+    qrl_policy *policy = NULL;
+    QRL_TRY(spaced_policy(at->old.circuit, &policy));
+    const qrl_status status = qrl_policy_save(policy, scratch_file);
+    qrl_policy_free(policy);
+    return status;
+}
+
+SWEEP(create_spaced_policy, NULL) { return spaced_policy(at->old.circuit, &at->made.policy); }
+SWEEP(load_spaced_model, save_spaced_model) {
+    return qrl_policy_load(scratch_file, &at->made.policy);
+}
 SWEEP(clone_policy, NULL) { return qrl_policy_clone(at->old.policy, &at->made.policy); }
 SWEEP(get_circuit, NULL) { return qrl_policy_get_circuit(at->old.policy, &at->made.circuit); }
 
@@ -285,18 +296,18 @@ SWEEP(update, renew_trainer) {
     return qrl_trainer_update(at->old.trainer, &episodes, NULL, 0);
 }
 
-static qrl_status write_checkpoint(world *at) {
-    return qrl_trainer_to_json(at->old.trainer, &at->text);
-}
+SWEEP(write_checkpoint, NULL) { return qrl_trainer_to_json(at->old.trainer, &at->text); }
 
-static qrl_status read_checkpoint(world *at) {
+SWEEP(read_checkpoint, write_checkpoint) {
     return qrl_trainer_from_json(at->document, strlen(at->document), at->old.env, NULL,
                                  &at->made.trainer);
 }
 
-/* These are long. The models above have covered files and engines, and this one has every part. */
-Test(allocation, write_checkpoint) { sweep_specimen(SPECIMEN_LANES, NULL, write_checkpoint); }
-
-Test(allocation, read_checkpoint) {
-    sweep_specimen(SPECIMEN_LANES, write_checkpoint, read_checkpoint);
+SWEEP(upgrade_checkpoint, NULL) {
+    const char *path = at->old.kind == SPECIMEN_FOCK
+                           ? "test/data/v1/checkpoint_bandit_photonic.json"
+                           : "test/data/v1/checkpoint_paper_curriculum.json";
+    return qrl_trainer_load(path, at->old.env, NULL, &at->made.trainer);
 }
+
+SWEEP(best_policy, NULL) { return qrl_trainer_get_best_policy(at->old.trainer, &at->made.policy); }

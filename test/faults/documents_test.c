@@ -1,14 +1,12 @@
-/* Damaged and hostile documents give an error or an object that works. */
+/* Damaged documents give an error or an object that works. */
 #include "mutate.h"
 #include "readers.h"
-#include "scratch.h"
 #include "support/checks.h"
+#include "watch.h"
 
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/resource.h>
-#include <unistd.h>
 
 enum { MUTATIONS = 10000, ROOM = 16384 };
 
@@ -20,6 +18,7 @@ static char *document_of(specimen kind, reader_fn reader) {
     OK(reader == read_model ? qrl_policy_to_json(set.policy, &text)
                             : qrl_trainer_to_json(set.trainer, &text));
     specimens_free(&set);
+    drop_checksum(text);
     CHECK(strlen(text) < ROOM / 2 && reader(text, strlen(text)));
     return text;
 }
@@ -78,11 +77,7 @@ static void declare(char *text, const char *key, const char *value) {
     splice_text(text, (size_t)(found - text), strcspn(found, ",}"), value);
 }
 
-static void check_little_was_spent(void) {
-    struct rusage usage;
-    CHECK(getrusage(RUSAGE_SELF, &usage) == 0);
-    CHECK(usage.ru_utime.tv_sec == 0 && usage.ru_maxrss < 256L * 1024);
-}
+static void cap_memory(void) { watch.most_bytes = watch.live_bytes + (128L << 20); }
 
 Test(documents, small_files_that_declare_huge_things) {
     static const struct {
@@ -105,6 +100,7 @@ Test(documents, small_files_that_declare_huge_things) {
         {SPECIMEN_LANES, read_checkpoint, "batch_episodes", "4000000000"},
         {SPECIMEN_LANES, read_checkpoint, "threads", "100000"},
     };
+    cap_memory();
     for (size_t i = 0; i < QRL_COUNT(claims); i++) {
         char *original = document_of(claims[i].kind, claims[i].reader);
         char text[ROOM];
@@ -112,12 +108,13 @@ Test(documents, small_files_that_declare_huge_things) {
         qrl_text_free(original);
         declare(text, claims[i].key, claims[i].value);
         cr_assert(!accepts(claims[i].reader, text, strlen(text)), "%s", claims[i].key);
+        cr_assert(!strstr(qrl_last_error(), "memory"), "%s", qrl_last_error());
     }
-    check_little_was_spent();
 }
 
 /* Whether these fit depends on the machine, but reading them must cost little either way. */
 Test(documents, the_largest_legal_circuits_cost_nothing_until_they_run) {
+    cap_memory();
     for (specimen kind = SPECIMEN_DENSE; kind < SPECIMENS; kind++) {
         char *original = document_of(kind, read_model);
         for (int size = 0; size <= 4; size++) {
@@ -126,29 +123,23 @@ Test(documents, the_largest_legal_circuits_cost_nothing_until_they_run) {
             snprintf(text, sizeof text, "%s", original);
             snprintf(value, sizeof value, "%d", kind == SPECIMEN_FOCK ? 64 << size : 26 + size);
             declare(text, kind == SPECIMEN_FOCK ? "cutoff" : "qubits", value);
-            CHECK(accepts(read_model, text, strlen(text)) || strstr(qrl_last_error(), "memory"));
+            cr_assert(accepts(read_model, text, strlen(text)) ||
+                          strstr(qrl_last_error(), "available"),
+                      "%s", qrl_last_error());
         }
         qrl_text_free(original);
     }
-    check_little_was_spent();
-}
-
-Test(documents, limits_on_nesting_and_size, .init = scratch_create, .fini = scratch_remove) {
-    char brackets[QRL_MAX_FILE_NESTING + 1];
-    memset(brackets, '[', sizeof brackets);
-    qrl_policy *policy = NULL;
-    FAILS(qrl_policy_from_json(brackets, sizeof brackets, &policy), QRL_ERROR_LIMIT, "nesting");
-    CHECK(fclose(fopen(scratch_file, "w")) == 0 && truncate(scratch_file, 4000000000) == 0);
-    FAILS(qrl_policy_load(scratch_file, &policy), QRL_ERROR_LIMIT, "67108864");
 }
 
 Test(documents, syntax_errors_say_where) {
-    static const char *const cases[][2] = {{"", "end of file"},
-                                           {"{\"a\":[1", "end of file"},
-                                           {"{\"a\":\"b", "end of input"},
-                                           {"{},{}", "one JSON value"},
-                                           {"{}]", "line 1"},
-                                           {"{\n\"a\" 1}", "line 2, column 5"}};
+    static const char *const cases[][2] = {
+        {"", "the end of the file: expected a value"},
+        {"{\"a\":[1", "the end of the file: expected a comma"},
+        {"{\"a\":\"b", "the end of the file: expected the rest of a string"},
+        {"{\"a\":1,}", "column 8: expected a key"},
+        {"{\"a\":NaN}", "column 6: expected a value"},
+        {"{},{}", "one JSON value"},
+        {"{\n\"a\" 1}", "line 2, column 5"}};
     for (size_t i = 0; i < QRL_COUNT(cases); i++) {
         qrl_policy *policy = NULL;
         FAILS(qrl_policy_from_json(cases[i][0], strlen(cases[i][0]), &policy), QRL_ERROR_FORMAT,

@@ -26,43 +26,68 @@ static void check_same(char *first, char *second) {
     qrl_text_free(second);
 }
 
-static bool is_small(const qrl_policy *policy) {
-    qrl_policy_info info;
+static bool has_small_state(const qrl_policy *policy) {
     qrl_circuit_info shape;
     qrl_circuit *circuit = NULL;
     char *text = NULL;
-    MUST(qrl_policy_get_info(policy, &info, sizeof info));
     MUST(qrl_policy_get_circuit(policy, &circuit));
     MUST(qrl_circuit_get_info(circuit, &shape, sizeof shape));
     discard(qrl_circuit_draw(circuit, &text), &text);
     qrl_circuit_free(circuit);
-    return shape.amplitudes <= SMALL && info.observation_size <= SMALL && info.actions <= SMALL &&
-           info.params <= SMALL;
+    return shape.amplitudes <= SMALL;
 }
 
-static void run_policy(qrl_policy *policy) {
-    static const double observation[SMALL] = {0.1, -0.2, 0.05, 0.3};
-    double out[SMALL];
+static bool is_small(const qrl_policy *policy) {
     qrl_policy_info info;
     MUST(qrl_policy_get_info(policy, &info, sizeof info));
-    const size_t inputs = info.observation_size;
-    if (succeeded(qrl_policy_probabilities(policy, 1, observation, inputs, out, info.actions))) {
+    return (info.model != QRL_MODEL_CIRCUIT || has_small_state(policy)) && info.inputs <= SMALL &&
+           info.scores <= SMALL && info.params <= SMALL;
+}
+
+static void check_probabilities(qrl_policy *policy, const qrl_policy_info *info,
+                                const double *observation) {
+    double out[SMALL];
+    if (succeeded(qrl_policy_probabilities(policy, 1, observation, info->observation_size, out,
+                                           info->actions))) {
         double total = 0;
-        for (uint32_t action = 0; action < info.actions; action++) {
+        for (uint32_t action = 0; action < info->actions; action++) {
             MUST_HOLD(out[action] >= 0 && out[action] <= 1);
             total += out[action];
         }
-        MUST_HOLD(fabs(total - 1) < 1e-3);
+        MUST_HOLD(fabs(total / info->action_space->length - 1) < 1e-3);
     }
-    int32_t action = 0;
-    const bool acted = succeeded(qrl_policy_act(policy, observation, inputs, 0, &action));
-    MUST_HOLD(acted ? action >= 0 && action < (int32_t)info.actions : action == -1);
-    if (succeeded(qrl_policy_certified_radius(policy, observation, inputs, out, inputs))) {
-        for (size_t input = 0; input < inputs; input++) {
-            MUST_HOLD(out[input] >= 0);
+}
+
+static void check_action(qrl_policy *policy, const qrl_policy_info *info,
+                         const double *observation) {
+    const qrl_space *space = info->action_space;
+    double action[SMALL];
+    const bool acted = succeeded(qrl_policy_act_values(policy, observation, info->observation_size,
+                                                       0, action, space->length));
+    for (size_t i = 0; i < space->length; i++) {
+        MUST_HOLD(acted ? action[i] >= space->low[i] && action[i] <= space->high[i]
+                        : isnan(action[i]));
+    }
+}
+
+static void run_policy(qrl_policy *policy) {
+    double observation[SMALL] = {0.1, -0.2, 0.05, 0.3};
+    double out[SMALL];
+    qrl_policy_info info;
+    MUST(qrl_policy_get_info(policy, &info, sizeof info));
+    const size_t length = info.observation_size;
+    const qrl_space *space = info.observation_space;
+    for (size_t i = 0; i < length; i++) {
+        observation[i] = space->discrete[i] ? space->high[i] : observation[i];
+    }
+    check_probabilities(policy, &info, observation);
+    check_action(policy, &info, observation);
+    if (succeeded(qrl_policy_certified_radius(policy, observation, length, out, length))) {
+        for (size_t i = 0; i < length; i++) {
+            MUST_HOLD(out[i] >= 0);
         }
     }
-    succeeded(qrl_policy_gradient(policy, 1, observation, inputs, observation, info.actions, out,
+    succeeded(qrl_policy_gradient(policy, 1, observation, length, observation, info.actions, out,
                                   info.params, NULL, 0));
     char *text = NULL;
     discard(qrl_policy_to_qasm(policy, &text), &text);
@@ -96,7 +121,9 @@ static void run_trainer(qrl_trainer *trainer, qrl_env *env) {
     qrl_policy *policy = NULL;
     MUST(qrl_trainer_get_options(trainer, &options, sizeof options));
     MUST(qrl_trainer_get_policy(trainer, &policy));
-    if (is_small(policy) && options.batch_episodes <= 4 && options.validation_episodes <= 4) {
+    const bool is_brief = options.batch_episodes <= 4 && options.validation_episodes <= 4 &&
+                          (options.batch_episodes > 0 || options.batch_steps <= 512);
+    if (is_small(policy) && is_brief) {
         succeeded(qrl_trainer_step(trainer, NULL, 0));
     }
     qrl_policy_free(policy);
@@ -104,30 +131,37 @@ static void run_trainer(qrl_trainer *trainer, qrl_env *env) {
     char *second = NULL;
     qrl_trainer *copy = NULL;
     MUST(qrl_trainer_to_json(trainer, &first));
-    MUST(qrl_trainer_from_json(first, strlen(first), env, NULL, &copy));
+    MUST(qrl_trainer_from_json(first, strlen(first), env, options.validation_env, &copy));
     MUST(qrl_trainer_to_json(copy, &second));
     check_same(first, second);
     qrl_trainer_free(copy);
 }
 
-static qrl_status resume_on(specimen kind, const char *text, size_t length) {
-    qrl_env *env = NULL;
+static qrl_status resume_on(qrl_env *env, qrl_env *validation_env, const char *text,
+                            size_t length) {
     qrl_trainer *trainer = NULL;
-    MUST(specimen_env(kind, &env));
-    const qrl_status status = qrl_trainer_from_json(text, length, env, NULL, &trainer);
+    const qrl_status status = qrl_trainer_from_json(text, length, env, validation_env, &trainer);
     MUST_HOLD(succeeded(status) == (trainer != NULL));
     if (trainer) {
         run_trainer(trainer, env);
     }
     qrl_trainer_free(trainer);
-    qrl_env_free(env);
     return status;
 }
 
 bool read_checkpoint(const char *text, size_t length) {
-    const qrl_status status = resume_on(SPECIMEN_LANES, text, length);
-    const bool other_env = status == QRL_ERROR_ARGUMENT;
-    return (other_env ? resume_on(SPECIMEN_FOCK, text, length) : status) == QRL_OK;
+    qrl_env *cartpole = NULL;
+    qrl_env *bandit = NULL;
+    MUST(specimen_env(SPECIMEN_LANES, &cartpole));
+    MUST(specimen_env(SPECIMEN_FOCK, &bandit));
+    qrl_env *const pairs[][2] = {{cartpole}, {bandit}, {cartpole, cartpole}, {NULL}};
+    qrl_status status = QRL_ERROR_ARGUMENT;
+    for (size_t i = 0; status == QRL_ERROR_ARGUMENT && i < sizeof pairs / sizeof *pairs; i++) {
+        status = resume_on(pairs[i][0], pairs[i][1], text, length);
+    }
+    qrl_env_free(cartpole);
+    qrl_env_free(bandit);
+    return status == QRL_OK;
 }
 
 static bool observe_on(specimen kind, const char *const *products, size_t count) {

@@ -5,8 +5,6 @@
 
 #include <string.h>
 
-TestSuite(resources, .init = watch_start);
-
 static const double NUMBERS[SPECIMEN_INPUTS] = {0.1, -0.2, 0.05, 0.3};
 
 static void differentiate(const specimen_set *set) {

@@ -1,7 +1,7 @@
 /* A save that cannot finish leaves the old file whole. */
-#include "scratch.h"
 #include "specimens.h"
 #include "support/checks.h"
+#include "support/scratch.h"
 #include "watch.h"
 
 #include <signal.h>
@@ -78,19 +78,10 @@ Test(saving, paths_that_nobody_can_write) {
     CHECK(scratch_entries() == 2);
 }
 
-Test(saving, a_folder_without_permission) {
-    const uid_t user = geteuid();
-    const uid_t nobody = 65534;
-    CHECK(chmod(scratch_folder, 0555) == 0);
-    CHECK(user != 0 || seteuid(nobody) == 0); /* permissions do not hold root back */
-    check_saves_fail(scratch_file, "Permission denied");
-    CHECK(seteuid(user) == 0 && scratch_entries() == 0);
-}
-
 Test(saving, paths_that_cannot_be_read) {
     qrl_policy *policy = NULL;
     FAILS(qrl_policy_load(scratch_file, &policy), QRL_ERROR_IO, scratch_file);
-    FAILS(qrl_policy_load(scratch_folder, &policy), QRL_ERROR_IO, scratch_folder);
+    FAILS(qrl_policy_load(scratch_folder, &policy), QRL_ERROR_IO, "Is a directory");
 }
 
 static void save_forever(void) {

@@ -81,6 +81,20 @@ qrl_status specimen_policy(specimen kind, const qrl_circuit *circuit, qrl_policy
     return qrl_policy_create(circuit, &options, policy);
 }
 
+qrl_status spaced_policy(const qrl_circuit *circuit, qrl_policy **policy) {
+    static const double low[] = {-1, 1, 0};
+    static const double high[] = {0, 2, 1};
+    static const uint8_t discrete[] = {1, 1, 0, 0};
+    static const qrl_space observations = {sizeof observations, 3,      low, high,
+                                           discrete + 1,        "\"é\""};
+    static const qrl_space actions = {sizeof actions, 2, low, high, discrete, "[\t]"};
+    qrl_policy_options options;
+    TRY(qrl_policy_options_init(&options, sizeof options));
+    options.observation_space = &observations;
+    options.action_space = &actions;
+    return qrl_policy_create(circuit, &options, policy);
+}
+
 qrl_status specimen_trainer(specimen kind, qrl_policy *policy, qrl_env *env,
                             qrl_trainer **trainer) {
     static const double ranges[3][8] = {{0, 0.01}, {0, 0.02}, {0, 0.03}};
@@ -93,6 +107,9 @@ qrl_status specimen_trainer(specimen kind, qrl_policy *policy, qrl_env *env,
         TRY(qrl_trainer_options_set_curriculum(&options, ranges[0],
                                                sizeof ranges / sizeof(double)));
         options.target_return = 1; /* so that each step passes a range */
+        options.solved_margin = 0;
+        options.validate_every = 1;
+        options.lipschitz = 0.01;
         options.lipschitz_weights = weights;
         options.lipschitz_weights_length = SPECIMEN_INPUTS;
     }

@@ -26,6 +26,8 @@ enum { SPECIMEN_INPUTS = 4, SPECIMEN_ACTIONS = 2, SPECIMEN_PARAMS = 3 };
 qrl_status specimen_circuit(specimen kind, qrl_circuit **circuit);
 qrl_status specimen_env(specimen kind, qrl_env **env);
 qrl_status specimen_policy(specimen kind, const qrl_circuit *circuit, qrl_policy **policy);
+/* Another on the same circuit, with discrete observations, two numbers an action, and layouts. */
+qrl_status spaced_policy(const qrl_circuit *circuit, qrl_policy **policy);
 qrl_status specimen_trainer(specimen kind, qrl_policy *policy, qrl_env *env, qrl_trainer **trainer);
 
 typedef struct {

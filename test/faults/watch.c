@@ -1,32 +1,48 @@
 #include "watch.h"
 
 #include <errno.h>
-#include <jansson.h>
 #include <malloc.h>
 #include <pthread.h>
 
 watch_counters watch;
 
 int __real_posix_memalign(void **block, size_t alignment, size_t size);
+void *__real_realloc(void *block, size_t size);
 void __real_free(void *block);
 int __real_pthread_create(pthread_t *thread, const pthread_attr_t *attributes, void *(*run)(void *),
                           void *argument);
 
+static bool grants(size_t size, size_t in_place_of) {
+    return ++watch.allocations != watch.failing_allocation &&
+           (!watch.most_bytes || (double)watch.live_bytes + (double)size - (double)in_place_of <=
+                                     (double)watch.most_bytes);
+}
+
+static void count(void *block, long sign) {
+    watch.live_blocks += block ? sign : 0;
+    watch.live_bytes += sign * (long)malloc_usable_size(block);
+}
+
 int __wrap_posix_memalign(void **block, size_t alignment, size_t size) {
-    if (++watch.allocations == watch.failing_allocation ||
-        __real_posix_memalign(block, alignment, size) != 0) {
+    if (!grants(size, 0) || __real_posix_memalign(block, alignment, size) != 0) {
         return ENOMEM;
     }
-    watch.live_blocks++;
-    watch.live_bytes += (long)malloc_usable_size(*block);
+    count(*block, 1);
     return 0;
 }
 
-void __wrap_free(void *block) {
-    if (block) {
-        watch.live_blocks--;
-        watch.live_bytes -= (long)malloc_usable_size(block);
+void *__wrap_realloc(void *block, size_t size) {
+    if (!grants(size, malloc_usable_size(block))) {
+        return NULL;
     }
+    count(block, -1);
+    void *moved = __real_realloc(block, size);
+    count(moved ? moved : block, 1);
+    return moved;
+}
+
+void __wrap_free(void *block) {
+    count(block, -1);
     __real_free(block);
 }
 
@@ -45,14 +61,3 @@ int __wrap_fsync(int descriptor) {
     }
     return 0;
 }
-
-/* Fails as malloc() does. */
-static void *allocate(size_t size) {
-    void *block = NULL;
-    if (__wrap_posix_memalign(&block, 16, size) != 0) {
-        errno = ENOMEM;
-    }
-    return block;
-}
-
-void watch_start(void) { json_set_alloc_funcs(allocate, __wrap_free); }

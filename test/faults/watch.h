@@ -1,4 +1,4 @@
-/* Watches the library's and Jansson's allocations, and makes one of them fail. */
+/* Watches the library's allocations, and makes one of them fail. */
 #ifndef TEST_FAULTS_WATCH_H
 #define TEST_FAULTS_WATCH_H
 
@@ -9,13 +9,11 @@ typedef struct {
     atomic_long allocations, live_blocks, live_bytes, threads_started;
     /* The value of `allocations` at which one fails, or 0. */
     atomic_long failing_allocation;
+    atomic_long most_bytes; /* a cap on `live_bytes`, or 0 */
     atomic_bool refuse_threads;
     atomic_bool disk_full; /* fsync() says so */
 } watch_counters;
 
 extern watch_counters watch;
-
-/* Brings Jansson under the watch. */
-void watch_start(void);
 
 #endif

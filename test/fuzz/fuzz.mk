@@ -27,15 +27,17 @@ $(FUZZERS:%=$(FUZZ)/%): $(FUZZ)/%: $(FUZZ_SOURCES) $(FUZZ)/lib/libqrl.a
 $(FUZZ)/write_seeds: test/fuzz/write_seeds.c test/faults/specimens.c $(SHARED)
 	$(QUIET) $(LINK_PROGRAM) -Itest
 
-# Jansson is not instrumented, so the seeds' own words make a dictionary to guide the fuzzer.
+# The seeds include version 1's files, and their own words make a dictionary to guide the fuzzer.
 $(FUZZ)/words: $(FUZZ)/write_seeds
 	$(QUIET) mkdir -p $(FUZZERS:%=$(FUZZ)/corpus/%) && cd $(FUZZ)/corpus && ../write_seeds
-	@{ grep -oh '"[a-zA-Z_][^"]*"' $(FUZZ)/corpus/*/seed* | sort -u; \
-		printf '"%s"\n' null true -1 1e308 1e-320 4294967296 9223372036854775807 [] {}; } >$@
+	@for kind in model checkpoint; do cp test/data/v1/$${kind}_* $(FUZZ)/corpus/$$kind; done
+	@{ grep -ohE '"[a-zA-Z_][a-zA-Z0-9_. ]{0,40}"' $(FUZZ)/corpus/*/seed* test/data/v1/* | sort -u; \
+		printf '"%s"\n' null true -1 1e308 1e-320 4294967296 9223372036854775807 [] {} \
+			'\\u0041' '\\ud83c\\udfb2'; } >$@
 
 # The corpus grows from run to run, and an input that fails is kept beside the fuzzer.
 $(FUZZERS:%=fuzz-%): fuzz-%: $(FUZZ)/% $(FUZZ)/words
 	@echo "Fuzzing the $* parser for $(FUZZ_SECONDS) s"
 	@QRL_ISA=baseline OPENBLAS_NUM_THREADS=1 ASAN_OPTIONS=allocator_may_return_null=1 \
 		$< $(FUZZ)/corpus/$* -dict=$(FUZZ)/words -max_total_time=$(FUZZ_SECONDS) -timeout=30 \
-		-max_len=8192 -artifact_prefix=$<- -verbosity=0 -print_funcs=0 -print_final_stats=1
+		-max_len=16384 -artifact_prefix=$<- -verbosity=0 -print_funcs=0 -print_final_stats=1

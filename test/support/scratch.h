@@ -1,6 +1,6 @@
 /* A suite's fixture: an empty folder, and the path of a file in it. */
-#ifndef TEST_FAULTS_SCRATCH_H
-#define TEST_FAULTS_SCRATCH_H
+#ifndef TEST_SUPPORT_SCRATCH_H
+#define TEST_SUPPORT_SCRATCH_H
 
 extern char scratch_folder[], scratch_file[];
 

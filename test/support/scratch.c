@@ -1,4 +1,4 @@
-#include "scratch.h"
+#include "support/scratch.h"
 
 #include "support/checks.h"
 
@@ -6,7 +6,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-char scratch_folder[] = "/tmp/libqrl-faults-XXXXXX";
+char scratch_folder[] = "/tmp/libqrl-test-XXXXXX";
 char scratch_file[64];
 static int entries;
 
