@@ -38,6 +38,7 @@ WRITER(init_ansatz, qrl_ansatz_options_init(out, size))
 WRITER(init_evaluate, qrl_evaluate_options_init(out, size))
 WRITER(init_trainer, qrl_trainer_options_init(policy, env, QRL_ALGORITHM_AUTO, out, size))
 WRITER(init_episodes, qrl_episodes_init(out, size))
+WRITER(init_space, qrl_space_init(out, size))
 WRITER(circuit_info, qrl_circuit_get_info(circuit, out, size))
 WRITER(env_info, qrl_env_get_info(env, out, size))
 WRITER(policy_info, qrl_policy_get_info(policy, out, size))
@@ -70,6 +71,15 @@ static qrl_status use_policy(void *options) {
     const qrl_status status = qrl_policy_create(circuit, options, &made);
     qrl_policy_free(made);
     return status;
+}
+
+static qrl_status use_space(void *bytes) {
+    qrl_space *space = bytes;
+    space->length = 4;
+    qrl_policy_options options;
+    OK(qrl_policy_options_init(&options, sizeof options));
+    options.observation_space = space;
+    return use_policy(&options);
 }
 
 static qrl_status use_ansatz(void *options) {
@@ -117,6 +127,7 @@ static const struct {
     {sizeof(qrl_evaluate_options), init_evaluate, use_evaluate, 16},
     {sizeof(qrl_trainer_options), init_trainer, use_trainer, 16},
     {sizeof(qrl_episodes), init_episodes, use_episodes, offsetof(qrl_episodes, terminated)},
+    {sizeof(qrl_space), init_space, use_space, 16},
     {sizeof(qrl_circuit_info), circuit_info, NULL, 16},
     {sizeof(qrl_env_info), env_info, NULL, 16},
     {sizeof(qrl_policy_info), policy_info, NULL, 16},
@@ -169,6 +180,21 @@ Test(struct_size, a_struct_that_was_never_initialised_is_refused) {
         FAILS(STRUCTS[i].use ? STRUCTS[i].use(zeros) : STRUCTS[i].write(zeros, sizeof zeros),
               QRL_ERROR_ARGUMENT, "size");
         free(zeros);
+    }
+}
+
+/* A program built on 1.0's header passes only the parameters from one policy to another. */
+Test(struct_size, the_first_releases_options_learn_no_scale) {
+    const size_t sizes[] = {offsetof(qrl_trainer_options, total_steps),
+                            sizeof(qrl_trainer_options)};
+    for (size_t i = 0; i < QRL_COUNT(sizes); i++) {
+        qrl_trainer_options options;
+        qrl_trainer *made = NULL;
+        OK(qrl_trainer_options_init(policy, env, QRL_ALGORITHM_NATURAL, &options, sizes[i]));
+        OK(qrl_trainer_create(policy, env, &options, &made));
+        OK(qrl_trainer_get_options(made, &options, sizeof options));
+        CHECK(options.learn_scale == (int32_t)i);
+        qrl_trainer_free(made);
     }
 }
 
