@@ -121,7 +121,7 @@ static qrl_status read_document(void *context) {
     int64_t version = 0;
     char digits[CHECKSUM_BYTES];
     QRL_TRY(scan(job->text, job->length, &root, digits));
-    QRL_TRY(qrl_json_open(root, "the document", &object));
+    QRL_TRY(qrl_json_open(root, job->format->name, &object));
     QRL_TRY(read_version(job->format, &object, &version));
     const qrl_json checksum = qrl_json_get(&object, "checksum");
     QRL_TRY(qrl_json_is_none(checksum) ? QRL_OK : verify(checksum, digits));

@@ -216,6 +216,14 @@ qrl_status qrl_json_read_reals(qrl_json value, const char *name, qrl_reals *real
     return qrl_json_fill_reals(value, name, reals->values, reals->length);
 }
 
+static qrl_status refuse_choice(const qrl_field *field, const char *name) {
+    qrl_set_message("unknown %s \"%s\"; the choices are", field->name, name);
+    for (const char *const *known = field->choices->names; *known; known++) {
+        qrl_set_message("%s %s", qrl_last_error(), *known);
+    }
+    return QRL_ERROR_FORMAT;
+}
+
 static qrl_status read_choice(qrl_json value, const qrl_field *field, int64_t *choice) {
     char name[QRL_NAME_BYTES];
     QRL_TRY(qrl_json_read_name(value, field->name, name));
@@ -224,7 +232,7 @@ static qrl_status read_choice(qrl_json value, const qrl_field *field, int64_t *c
             return QRL_OK;
         }
     }
-    return QRL_FAIL(QRL_ERROR_FORMAT, "unknown %s \"%.40s\"", field->name, name);
+    return refuse_choice(field, name);
 }
 
 static qrl_status read_field(qrl_json value, const qrl_field *field, void *values) {
