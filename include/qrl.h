@@ -475,8 +475,8 @@ typedef struct qrl_env_options {
     const qrl_space *action_space;
     /** Whether `scale` is only a guess, which policies replace by what they learn. */
     int32_t guessed_scale;
-    /** Must be 0. */
-    int32_t reserved;
+    /** Whether a reset disturbs every slot, so that episodes must wait and start together. */
+    int32_t resets_together;
 } qrl_env_options;
 
 /** What an environment is. Its pointers last as long as the handle. */
@@ -517,7 +517,8 @@ typedef struct qrl_env_info {
 
 /** Makes a built-in environment with Gymnasium's dynamics. "CartPole-v0" and "CartPole-v1" have the
  * start values cart_position, cart_velocity, pole_angle and pole_velocity. "Acrobot-v1" has angle1,
- * angle2, velocity1 and velocity2. */
+ * angle2, velocity1 and velocity2. "Pendulum-v1" has angle and velocity. "MountainCar-v0" and
+ * "MountainCarContinuous-v0" have position and velocity. "FrozenLake-v1" has none. */
 QRL_API qrl_status qrl_env_create(const char *name, qrl_env **env);
 
 /** Makes a bandit from a table of payout probabilities, a row a context. An episode shows a
@@ -583,7 +584,10 @@ enum qrl_head {
     QRL_HEAD_SOFTMAX = 2,
     /** Action a has a probability proportional to output a plus 0.01. The observables must be
      * photon numbers; a circuit with none gets n on its first `actions` modes. */
-    QRL_HEAD_PROPORTIONAL = 3
+    QRL_HEAD_PROPORTIONAL = 3,
+    /** For real actions. Weights, as for softmax but with a bias, give the mean and the
+     * log-deviation of a normal draw for each number, and tanh squashes it into its bounds. */
+    QRL_HEAD_GAUSSIAN = 4
 };
 
 /** Which Lipschitz bound to give. */
@@ -634,6 +638,18 @@ typedef struct qrl_policy_options {
     const qrl_space *action_space;
 } qrl_policy_options;
 
+/** The circuit of a ready qubit policy. */
+enum qrl_ansatz {
+    /** RegQPG's on a bandit, under the Born head, and for two actions with up to 6 inputs.
+     * Otherwise the affine one. */
+    QRL_ANSATZ_AUTO = 0,
+    /** As from qrl_circuit_create_regqpg(), on a qubit for each of up to 6 inputs. */
+    QRL_ANSATZ_REGQPG = 1,
+    /** Layers of Y and Z rotations, each by a bias plus a weighted sum of all the inputs, and a
+     * ring of CZ. The head weighs Z on each qubit. */
+    QRL_ANSATZ_AFFINE = 2
+};
+
 /** How to make a ready policy for an environment. */
 typedef struct qrl_ansatz_options {
     /** Set by the initialiser. */
@@ -652,7 +668,21 @@ typedef struct qrl_ansatz_options {
     uint64_t seed;
     /** The share of the squared norm that may be lost past the cutoff. */
     double max_leak;
+    /** The circuit, on qubits. */
+    int32_t ansatz;
+    /** Whether the circuit has its gates on two wires. */
+    int32_t entangle;
 } qrl_ansatz_options;
+
+/** How to make a classical policy for an environment. */
+typedef struct qrl_classical_options {
+    /** Set by the initialiser. */
+    uint32_t size;
+    /** The head: softmax, Gaussian or Q. */
+    int32_t head;
+    /** Seeds the start values and the stream of sampled actions. */
+    uint64_t seed;
+} qrl_classical_options;
 
 /** What computes a policy's outputs. */
 enum qrl_model_kind {
@@ -719,6 +749,17 @@ QRL_API qrl_status qrl_policy_create_for_env(const qrl_env *env, const qrl_ansat
  * fits the cutoff whatever is observed. `options` may be NULL. */
 QRL_API qrl_status qrl_policy_create_photonic(const qrl_env *env, const qrl_ansatz_options *options,
                                               qrl_policy **policy);
+
+/** Fills `options` with the defaults. */
+QRL_API qrl_status qrl_classical_options_init(qrl_classical_options *options, size_t size);
+
+/** Makes a classical twin of the qubit policy: a network with so many tanh units in each `hidden`
+ * layer, or with no layers a linear policy. The parameters are each layer's weights, a row a unit,
+ * and its biases; then the head's, whose rows end with a bias. `options` may be NULL. */
+QRL_API qrl_status qrl_policy_create_classical(const qrl_env *env, const uint32_t *hidden,
+                                               size_t hidden_length,
+                                               const qrl_classical_options *options,
+                                               qrl_policy **policy);
 
 /** Makes an independent copy, cheaply: the compiled circuit is shared. It samples the same actions
  * as the original until qrl_policy_set_seed() parts them. */
@@ -870,14 +911,18 @@ QRL_API qrl_status qrl_evaluate(qrl_policy *policy, qrl_env *env,
 
 /** A learner, and the defaults that go with it. */
 enum qrl_algorithm {
-    /** QRL_ALGORITHM_BANDIT on a bandit, and QRL_ALGORITHM_NATURAL elsewhere. */
+    /** QRL_ALGORITHM_BANDIT on a bandit, and QRL_ALGORITHM_PPO elsewhere. */
     QRL_ALGORITHM_AUTO = 0,
     /** Natural policy gradient with a linear critic. */
     QRL_ALGORITHM_NATURAL = 1,
     /** RegQPG of Meyer et al., with the settings of its authors' program. */
     QRL_ALGORITHM_REGQPG = 2,
     /** Epsilon-greedy pulls with one update each, after Hu and Hu. */
-    QRL_ALGORITHM_BANDIT = 3
+    QRL_ALGORITHM_BANDIT = 3,
+    /** Proximal policy optimisation with a neural critic, for any actions. */
+    QRL_ALGORITHM_PPO = 4,
+    /** Soft actor-critic, for real actions. It takes fewer steps than PPO, and more time. */
+    QRL_ALGORITHM_SAC = 5
 };
 
 /** What an update minimises, beside the penalties. */
@@ -926,7 +971,7 @@ typedef struct qrl_trainer_options {
     int32_t algorithm;
     /** The loss. One that belongs to another algorithm brings that algorithm's update. */
     int32_t loss;
-    /** The policy's optimiser. */
+    /** The policy's optimiser. In place of PPO's update, the natural one brings its own. */
     int32_t optimizer;
     /** How training episodes pick their actions. */
     int32_t exploration;
@@ -997,6 +1042,31 @@ typedef struct qrl_trainer_options {
     int32_t anneal;
     /** Steps in each of a learner's gradients, where it takes several in an update. */
     uint32_t minibatch;
+    /** Adam's rate for the parameters that multiply an input; 0 means `learning_rate`. */
+    double input_learning_rate;
+    /** Adam's rate for the head's weights; 0 means `learning_rate`. */
+    double head_learning_rate;
+    /** Adam's rate for a neural critic. */
+    double critic_learning_rate;
+    /** How far PPO lets the ratio of an action's new and old probabilities stray from 1. */
+    double clip;
+    /** The weight of the policy's entropy in PPO. It falls with the learning rates. */
+    double entropy;
+    /** The weight that PPO gives to reaching seldom-seen observations, beside the rewards. It falls
+     * with the learning rates. */
+    double curiosity;
+    /** The share of the gap that the target networks of SAC and DQN close after each minibatch. */
+    double target_rate;
+    /** Minibatches that SAC and DQN replay for each step collected. */
+    double replay_ratio;
+    /** The latest steps that SAC and DQN keep for replay. */
+    uint32_t replay_steps;
+    /** Rewards that SAC and DQN add up before they turn to a value. */
+    uint32_t lookahead;
+    /** Passes that PPO makes over each batch. */
+    uint32_t epochs;
+    /** Units in each of the two hidden layers of a neural critic. */
+    uint32_t critic_units;
 } qrl_trainer_options;
 
 /** Episodes that the caller recorded, one after another. */

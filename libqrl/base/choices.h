@@ -29,11 +29,17 @@
     AUTO(QRL_HEAD_AUTO, auto) \
     X(QRL_HEAD_BORN, born) \
     X(QRL_HEAD_SOFTMAX, softmax) \
-    X(QRL_HEAD_PROPORTIONAL, proportional)
+    X(QRL_HEAD_PROPORTIONAL, proportional) \
+    X(QRL_HEAD_GAUSSIAN, gaussian)
 
 #define QRL_EACH_BOUND(X, AUTO) \
     X(QRL_BOUND_TIGHT, tight) \
     X(QRL_BOUND_PAPER, paper)
+
+#define QRL_EACH_ANSATZ(X, AUTO) \
+    AUTO(QRL_ANSATZ_AUTO, auto) \
+    X(QRL_ANSATZ_REGQPG, regqpg) \
+    X(QRL_ANSATZ_AFFINE, affine)
 
 #define QRL_EACH_MODEL_KIND(X, AUTO) \
     X(QRL_MODEL_CIRCUIT, circuit) \
@@ -43,7 +49,9 @@
     AUTO(QRL_ALGORITHM_AUTO, auto) \
     X(QRL_ALGORITHM_NATURAL, natural) \
     X(QRL_ALGORITHM_REGQPG, regqpg) \
-    X(QRL_ALGORITHM_BANDIT, bandit)
+    X(QRL_ALGORITHM_BANDIT, bandit) \
+    X(QRL_ALGORITHM_PPO, ppo) \
+    X(QRL_ALGORITHM_SAC, sac)
 
 #define QRL_EACH_LOSS(X, AUTO) \
     X(QRL_LOSS_PAPER, paper) \

@@ -39,3 +39,12 @@ double qrl_random_normal(qrl_random *stream) {
     normal_pair(stream, pair);
     return pair[0];
 }
+
+void qrl_random_normals(qrl_random *stream, double *values, size_t length) {
+    for (size_t i = 0; i + 1 < length; i += 2) {
+        normal_pair(stream, values + i);
+    }
+    if (length % 2 == 1) {
+        values[length - 1] = qrl_random_normal(stream);
+    }
+}

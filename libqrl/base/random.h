@@ -46,5 +46,6 @@ qrl_random qrl_random_keyed(uint64_t seed, qrl_purpose purpose, uint64_t index);
 void qrl_random_add_noise(qrl_random *stream, double deviation, const double *scale, double *values,
                           size_t length);
 double qrl_random_normal(qrl_random *stream);
+void qrl_random_normals(qrl_random *stream, double *values, size_t length);
 
 #endif

@@ -13,6 +13,7 @@ DEFINE_CHOICES(algorithm, QRL_EACH_ALGORITHM);
 DEFINE_CHOICES(head, QRL_EACH_HEAD);
 DEFINE_CHOICES(precision, QRL_EACH_PRECISION);
 DEFINE_CHOICES(series, QRL_EACH_SERIES);
+static DEFINE_CHOICES(ansatz, QRL_EACH_ANSATZ);
 static DEFINE_CHOICES(engine, QRL_EACH_ENGINE);
 static DEFINE_CHOICES(exploration, QRL_EACH_EXPLORATION);
 static DEFINE_CHOICES(failure, QRL_EACH_FAILURE);
@@ -60,7 +61,7 @@ static const qrl_field env_options[] = {
     {FLAG(bandit)},
     {TARGET},
     {FLAG(guessed_scale), .since = 1},
-    {RESERVED},
+    {FLAG(resets_together), .since = 1},
 };
 #undef QRL_RECORD
 
@@ -82,6 +83,15 @@ static const qrl_field ansatz_options[] = {
     {CHOICE(precision, precision)},
     {COUNT(seed)},
     {MAX_LEAK},
+    {CHOICE(ansatz, ansatz), .since = 1},
+    {FLAG(entangle), .usual = 1, .since = 1},
+};
+#undef QRL_RECORD
+
+#define QRL_RECORD qrl_classical_options
+static const qrl_field classical_options[] = {
+    {CHOICE(head, head), .since = 1},
+    {COUNT(seed), .since = 1},
 };
 #undef QRL_RECORD
 
@@ -125,6 +135,18 @@ static const qrl_field trainer_options[] = {
     {FLAG(learn_scale), .usual = 1, .since = 1},
     {FLAG(anneal), .usual = 1, .since = 1},
     {COUNT(minibatch), .least = 1, .most = 65536, .usual = 128, .since = 1},
+    {REAL(input_learning_rate), .since = 1},
+    {REAL(head_learning_rate), .since = 1},
+    {REAL(critic_learning_rate), .above_least = true, .usual = 0.002, .since = 1},
+    {REAL(clip), .above_least = true, .usual = 0.2, .since = 1},
+    {REAL(entropy), .usual = 0.05, .since = 1},
+    {REAL(curiosity), .usual = 40, .since = 1},
+    {REAL(target_rate), .above_least = true, .most = 1, .usual = 0.01, .since = 1},
+    {REAL(replay_ratio), .above_least = true, .most = 1000, .usual = 0.5, .since = 1},
+    {COUNT(replay_steps), .least = 2, .most = 1000000000, .usual = 1000000, .since = 1},
+    {COUNT(lookahead), .least = 1, .most = 1000, .usual = 1, .since = 1},
+    {COUNT(epochs), .least = 1, .most = 1000, .usual = 8, .since = 1},
+    {COUNT(critic_units), .least = 1, .most = QRL_MAX_HIDDEN_UNITS, .usual = 64, .since = 1},
 };
 #undef QRL_RECORD
 

@@ -22,6 +22,8 @@ static const probe probes[] = {
     {"the lanes engine in float32", qrl_probe_lanes_float32, 1e-3},
     {"the dense engine", qrl_probe_dense, 1e-10},
     {"the Fock engine", qrl_probe_fock, 1e-10},
+    {"neural networks", qrl_probe_networks, 1e-10},
+    {"neural networks in float32", qrl_probe_networks_float32, 1e-3},
 };
 
 /* 0 until a set is checked, and then one more than the number of probes that it passed in a row.

@@ -1,5 +1,5 @@
 /* The vector types of a *_kernel.c file. The Makefile defines QRL_ISA and QRL_VECTOR_BYTES for each
- * build of it, and builds the lanes kernels again with QRL_FLOAT32. */
+ * build of it, and builds the lanes and network kernels again with QRL_FLOAT32. */
 #ifndef QRL_BASE_SIMD_H
 #define QRL_BASE_SIMD_H
 

@@ -4,6 +4,11 @@
 
 #include <stddef.h>
 
+static inline double qrl_cut_off(double value, double limit) {
+    value = value < limit ? value : limit;
+    return value > -limit ? value : -limit;
+}
+
 typedef struct {
     double mean, variance;
 } qrl_moments;

@@ -11,9 +11,10 @@ static const double INPUT_DISPLACEMENT = 0.7;
 typedef struct {
     qrl_circuit *circuit;
     uint32_t wires, inputs, layers;
+    bool entangle;
     int32_t next_param;   /* the next parameter that multiplies no input */
     int32_t next_scaling; /* the next one that does */
-    qrl_term *terms;      /* room for one term an input */
+    qrl_term *terms;      /* room for one term an input, and one more */
 } builder;
 
 static bool sums_all_inputs(uint32_t inputs, uint32_t wires) { return inputs > wires; }
@@ -39,7 +40,7 @@ static qrl_status add_row(builder *b, const char *gate, size_t trained) {
 }
 
 static qrl_status add_all_pairs(builder *b, const char *gate, size_t trained) {
-    for (uint32_t first = 0; first < b->wires; first++) {
+    for (uint32_t first = 0; b->entangle && first < b->wires; first++) {
         for (uint32_t second = first + 1; second < b->wires; second++) {
             QRL_TRY(add_trained(b, gate, (const uint32_t[]){first, second}, trained));
         }
@@ -82,6 +83,36 @@ static qrl_status build_regqpg(builder *b) {
         QRL_TRY(add_encoding_layer(b));
     }
     return add_variational_layer(b);
+}
+
+static qrl_status add_affine_rotation(builder *b, const char *gate, uint32_t wire) {
+    for (uint32_t i = 0; i < b->inputs; i++) {
+        b->terms[i] = (qrl_term){1, b->next_scaling++, (int32_t)i};
+    }
+    b->terms[b->inputs] = (qrl_term){1, b->next_param++, QRL_NONE};
+    return qrl_circuit_add(b->circuit, gate, &wire, 1, &(qrl_angle){0, b->terms, b->inputs + 1}, 1);
+}
+
+/* On two qubits a whole ring would cancel itself. */
+static qrl_status add_ring(builder *b, const char *gate) {
+    const uint32_t links = b->wires > 2 ? b->wires : b->wires - 1;
+    for (uint32_t wire = 0; b->entangle && wire < links; wire++) {
+        QRL_TRY(add_trained(b, gate, (const uint32_t[]){wire, (wire + 1) % b->wires}, 0));
+    }
+    return QRL_OK;
+}
+
+/* The data re-uploading of Perez-Salinas et al. (arXiv:1907.02085). */
+static qrl_status build_affine(builder *b) {
+    QRL_TRY(add_row(b, "h", 0));
+    for (uint32_t layer = 0; layer < b->layers; layer++) {
+        for (uint32_t wire = 0; wire < b->wires; wire++) {
+            QRL_TRY(add_affine_rotation(b, "ry", wire));
+            QRL_TRY(add_affine_rotation(b, "rz", wire));
+        }
+        QRL_TRY(add_ring(b, "cz"));
+    }
+    return add_row(b, "ry", 1);
 }
 
 static qrl_status add_input_displacements(builder *b) {
@@ -144,23 +175,23 @@ static qrl_status hand_over(qrl_circuit *made, qrl_status status, qrl_circuit **
     return status;
 }
 
-static qrl_status create(qrl_circuit_options options, uint32_t layers, size_t variational,
-                         size_t scaling, qrl_status (*build)(builder *), qrl_circuit **circuit) {
+/* `b` has its layers and says whether to entangle. */
+static qrl_status create(qrl_circuit_options options, builder b, size_t variational, size_t scaling,
+                         qrl_status (*build)(builder *), qrl_circuit **circuit) {
     QRL_TRY(qrl_check_count("the ansatz's number of parameters", variational + scaling, 0,
                             QRL_MAX_PARAMS));
     options.params = (uint32_t)(variational + scaling);
-    builder b = {.wires = options.qubits + options.modes,
-                 .inputs = options.inputs,
-                 .layers = layers,
-                 .next_scaling = (int32_t)variational};
+    b.wires = options.qubits + options.modes;
+    b.inputs = options.inputs;
+    b.next_scaling = (int32_t)variational;
     QRL_TRY(qrl_circuit_create(&options, &b.circuit));
-    b.terms = qrl_alloc(b.inputs, sizeof *b.terms);
+    b.terms = qrl_alloc(b.inputs + 1, sizeof *b.terms);
     const qrl_status status = b.terms ? build(&b) : QRL_ERROR_MEMORY;
     free(b.terms);
     return hand_over(b.circuit, status, circuit);
 }
 
-qrl_status qrl_ansatz_regqpg(const qrl_circuit_options *options, uint32_t layers,
+qrl_status qrl_ansatz_regqpg(const qrl_circuit_options *options, uint32_t layers, bool entangle,
                              qrl_circuit **circuit) {
     qrl_circuit_options checked;
     QRL_TRY(read_options(options, false, &checked));
@@ -170,20 +201,36 @@ qrl_status qrl_ansatz_regqpg(const qrl_circuit_options *options, uint32_t layers
     const size_t most = qrl_min(layers_within(QRL_MAX_PARAMS, row, row + row * terms),
                                 layers_within(QRL_MAX_GATES, checked.qubits + row, gates_a_layer));
     QRL_TRY(qrl_check_count("layers", layers, 1, most));
-    return create(checked, layers, row * (layers + 1), row * layers * terms, build_regqpg, circuit);
+    return create(checked, (builder){.layers = layers, .entangle = entangle}, row * (layers + 1),
+                  row * layers * terms, build_regqpg, circuit);
 }
 
-qrl_status qrl_ansatz_photonic(const qrl_circuit_options *options, uint32_t layers,
+qrl_status qrl_ansatz_affine(const qrl_circuit_options *options, uint32_t layers, bool entangle,
+                             qrl_circuit **circuit) {
+    qrl_circuit_options checked;
+    QRL_TRY(read_options(options, false, &checked));
+    const size_t row = 2 * (size_t)checked.qubits;
+    const size_t most =
+        qrl_min(layers_within(QRL_MAX_PARAMS, checked.qubits, row * (checked.inputs + 1)),
+                layers_within(QRL_MAX_GATES, row, row + checked.qubits));
+    QRL_TRY(qrl_check_count("layers", layers, 1, most));
+    const size_t rotations = row * layers;
+    return create(checked, (builder){.layers = layers, .entangle = entangle},
+                  rotations + checked.qubits, rotations * checked.inputs, build_affine, circuit);
+}
+
+qrl_status qrl_ansatz_photonic(const qrl_circuit_options *options, uint32_t layers, bool entangle,
                                qrl_circuit **circuit) {
     qrl_circuit_options checked;
     QRL_TRY(read_options(options, true, &checked));
     const size_t modes = checked.modes;
-    const size_t per_layer = 2 * modes * (modes - 1) + 6 * modes;
+    const size_t per_layer = (entangle ? 2 * modes * (modes - 1) : 0) + 6 * modes;
     const size_t scaling =
         sums_all_inputs(checked.inputs, checked.modes) ? modes * checked.inputs : 0;
     QRL_TRY(
         qrl_check_count("layers", layers, 1, layers_within(QRL_MAX_PARAMS, scaling, per_layer)));
-    return create(checked, layers, per_layer * layers, scaling, build_photonic, circuit);
+    return create(checked, (builder){.layers = layers, .entangle = entangle}, per_layer * layers,
+                  scaling, build_photonic, circuit);
 }
 
 static qrl_status observe_parity(qrl_circuit *circuit) {
@@ -199,7 +246,7 @@ qrl_status qrl_circuit_create_regqpg(const qrl_circuit_options *options, uint32_
                                      qrl_circuit **circuit) {
     QRL_REQUIRE(circuit);
     qrl_circuit *made = NULL;
-    QRL_TRY(qrl_ansatz_regqpg(options, layers, &made));
+    QRL_TRY(qrl_ansatz_regqpg(options, layers, true, &made));
     return hand_over(made, observe_parity(made), circuit);
 }
 
@@ -207,6 +254,6 @@ qrl_status qrl_circuit_create_photonic(const qrl_circuit_options *options, uint3
                                        qrl_circuit **circuit) {
     QRL_REQUIRE(circuit);
     qrl_circuit *made = NULL;
-    QRL_TRY(qrl_ansatz_photonic(options, layers, &made));
+    QRL_TRY(qrl_ansatz_photonic(options, layers, true, &made));
     return hand_over(made, qrl_circuit_observe_wires(made, made->options.modes), circuit);
 }

@@ -5,9 +5,9 @@
 
 #include "circuit/circuit.h"
 
-qrl_status qrl_ansatz_regqpg(const qrl_circuit_options *options, uint32_t layers,
-                             qrl_circuit **circuit);
-qrl_status qrl_ansatz_photonic(const qrl_circuit_options *options, uint32_t layers,
-                               qrl_circuit **circuit);
+typedef qrl_status qrl_ansatz_fn(const qrl_circuit_options *options, uint32_t layers, bool entangle,
+                                 qrl_circuit **circuit);
+
+qrl_ansatz_fn qrl_ansatz_regqpg, qrl_ansatz_affine, qrl_ansatz_photonic;
 
 #endif

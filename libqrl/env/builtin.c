@@ -2,6 +2,7 @@
 #include "base/check.h"
 #include "env/env.h"
 
+#include <math.h>
 #include <string.h>
 
 static const struct {
@@ -13,6 +14,10 @@ static const struct {
     {"CartPole-v0", qrl_describe_cartpole, 200, 195},
     {"CartPole-v1", qrl_describe_cartpole, 500, 475},
     {"Acrobot-v1", qrl_describe_acrobot, 500, -100},
+    {"Pendulum-v1", qrl_describe_pendulum, 200, INFINITY},
+    {"MountainCar-v0", qrl_describe_mountain_car, 200, -110},
+    {"MountainCarContinuous-v0", qrl_describe_continuous_mountain_car, 999, 90},
+    {"FrozenLake-v1", qrl_describe_frozen_lake, 100, 0.7},
 };
 
 qrl_status qrl_env_create(const char *name, qrl_env **env) {

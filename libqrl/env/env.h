@@ -44,5 +44,9 @@ bool qrl_env_failed(const qrl_env *env, bool terminated, bool truncated, double 
 /* Each fills in all but the name, the time limit and the target. */
 void qrl_describe_cartpole(qrl_env_options *options);
 void qrl_describe_acrobot(qrl_env_options *options);
+void qrl_describe_pendulum(qrl_env_options *options);
+void qrl_describe_mountain_car(qrl_env_options *options);
+void qrl_describe_continuous_mountain_car(qrl_env_options *options);
+void qrl_describe_frozen_lake(qrl_env_options *options);
 
 #endif

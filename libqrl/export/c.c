@@ -1,6 +1,7 @@
 /* A policy as one C99 file: its input stage, model and head, and the entry points around them. */
 #include "base/check.h"
 #include "export/c_circuit.h"
+#include "export/c_network.h"
 #include "policy/policy.h"
 
 static const char OPENING[] =
@@ -131,7 +132,11 @@ static qrl_status write_file(const void *context, qrl_text *text) {
               policy->stage.space.length, policy->actions.length);
     head->table->distribution->declare_c(head, &source);
     qrl_emitf(&source, "\n#define @_SCORES %u\n\n", head->scores);
-    QRL_TRY(qrl_emit_circuit(&source, policy->model->circuit, policy->learnt));
+    if (policy->model->circuit) {
+        QRL_TRY(qrl_emit_circuit(&source, policy->model->circuit, policy->learnt));
+    } else {
+        qrl_emit_network(&source, policy->model->network, policy->learnt);
+    }
     qrl_emit(&source, "\n");
     if (head->table->weighted) {
         emit_weights(&source, head);

@@ -19,6 +19,14 @@ static void put_outcome_map(qrl_text *text, const qrl_circuit *circuit) {
     qrl_json_end(text, ']');
 }
 
+static void put_network(qrl_text *text, const qrl_network_shape *shape) {
+    qrl_json_begin(text, "network", '[');
+    for (size_t i = 0; i <= shape->layers; i++) {
+        qrl_json_put_real(text, NULL, shape->widths[i]);
+    }
+    qrl_json_end(text, ']');
+}
+
 static void write_model(qrl_text *text, const void *source) {
     const qrl_policy *policy = source;
     const qrl_space *actions = &policy->actions;
@@ -33,6 +41,10 @@ static void write_model(qrl_text *text, const void *source) {
         qrl_put_space(text, "observation_space", &policy->stage.space);
     }
     qrl_put_learnt(text, policy, policy->learnt);
+    if (!circuit) {
+        put_network(text, policy->model->network);
+        return;
+    }
     if (circuit->outcome_map) {
         put_outcome_map(text, circuit);
     }
@@ -62,7 +74,29 @@ static qrl_status read_outcome_map(qrl_json array, model_parts *parts) {
     return QRL_OK;
 }
 
+/* The array has the number of inputs, and then each hidden layer's units. */
+static qrl_status build_classical(qrl_json array, model_parts *parts) {
+    uint32_t widths[QRL_MAX_HIDDEN_LAYERS + 1] = {0};
+    size_t count = 0;
+    QRL_TRY(qrl_json_check_array(array, "network"));
+    for (qrl_json item = {0}; qrl_json_next(array, &item); count++) {
+        int64_t width = 0;
+        QRL_TRY(qrl_check_count("the number of hidden layers", count, 0, QRL_MAX_HIDDEN_LAYERS));
+        QRL_TRY(qrl_json_read_whole(item, "network", 0, INT32_MAX, &width));
+        widths[count] = (uint32_t)width;
+    }
+    qrl_model *model = NULL;
+    QRL_TRY(qrl_network_model_create(widths[0], widths + 1, qrl_max(count, 1) - 1, &model));
+    return qrl_policy_from_model(model, &parts->recipe, &parts->policy);
+}
+
 static qrl_status build(qrl_json_object *object, model_parts *parts) {
+    const qrl_json network = qrl_json_get(object, "network");
+    if (!qrl_json_is_none(network)) {
+        return qrl_json_is_none(qrl_json_get(object, "circuit"))
+                   ? build_classical(network, parts)
+                   : QRL_FAIL(QRL_ERROR_FORMAT, "a model has a circuit or a network, not both");
+    }
     QRL_TRY(read_outcome_map(qrl_json_get(object, "outcome_map"), parts));
     QRL_TRY(qrl_document_get(object, "circuit", &qrl_circuit_format, &parts->circuit));
     return qrl_policy_from_circuit(parts->circuit, &parts->recipe, &parts->policy);
@@ -75,7 +109,7 @@ static qrl_status assemble(qrl_json_object *object, model_parts *parts) {
     QRL_TRY(qrl_read_space(object, "observation_space", &parts->observations,
                            &options->observation_space));
     QRL_TRY(qrl_read_space(object, "action_space", &parts->actions, &options->action_space));
-    QRL_TRY(qrl_json_close_but_for(object, QRL_KEYS(QRL_LEARNT_KEYS, "outcome_map", "circuit")));
+    QRL_TRY(qrl_json_close_but_for(object, QRL_KEYS(QRL_LEARNT_KEYS, "outcome_map", "circuit", "network")));
     QRL_TRY(build(object, parts));
     qrl_policy *policy = parts->policy;
     /* A stage is fixed unless the file says what it has learnt from. */

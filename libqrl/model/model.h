@@ -4,10 +4,10 @@
 
 #include "base/random.h"
 #include "circuit/sensitivity.h"
+#include "model/network.h"
 #include "sim/job.h"
 
 typedef struct qrl_model qrl_model;
-typedef struct qrl_network_shape qrl_network_shape;
 
 /* A change d of the inputs moves a weighted sum of the outputs by at most its half spread times
  * sum(rates * |d|). docs/bounds.md has the proofs. None of these allocates. */
@@ -56,6 +56,10 @@ struct qrl_model {
 
 /* Compiles a copy of the circuit. */
 qrl_status qrl_circuit_model_create(const qrl_circuit *circuit, qrl_model **model);
+
+/* `hidden` has the units of each layer. With no layers, the model passes its inputs through. */
+qrl_status qrl_network_model_create(uint32_t inputs, const uint32_t *hidden, size_t layers,
+                                    qrl_model **model);
 
 static inline void qrl_model_free(qrl_model *model) {
     if (model) {

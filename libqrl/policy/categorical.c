@@ -108,5 +108,11 @@ static void backward(const qrl_policy_head *head, size_t count, const double *sc
 }
 
 const qrl_distribution qrl_categorical = {
-    qrl_space_choices,       choose, to_draws, log_probability, backward, qrl_categorical_declare_c,
-    qrl_categorical_define_c};
+    .count_scores = qrl_space_choices,
+    .choose = choose,
+    .to_draws = to_draws,
+    .log_probability = log_probability,
+    .backward = backward,
+    .declare_c = qrl_categorical_declare_c,
+    .define_c = qrl_categorical_define_c,
+};

@@ -24,6 +24,9 @@ qrl_status qrl_policy_options_init(qrl_policy_options *options, size_t size) {
 
 static int32_t default_head(const qrl_circuit *circuit, const qrl_space *actions,
                             const qrl_policy_options *options) {
+    if (!actions->discrete[0]) {
+        return QRL_HEAD_GAUSSIAN;
+    }
     if (!circuit || !qrl_space_is_index(actions)) {
         return QRL_HEAD_SOFTMAX;
     }

@@ -15,6 +15,11 @@ enum {
     MOST_SCALING_PARAMS = 8000,
 };
 
+/* The deviations of the first weights. They are small, so that the first policy is nearly uniform
+ * and its angles stay within a turn over the usual inputs. */
+static const double INPUT_SPREAD = 0.5;
+static const double HEAD_SPREAD = 0.2;
+
 qrl_status qrl_ansatz_options_init(qrl_ansatz_options *options, size_t size) {
     return qrl_options_init(&qrl_ansatz_options_record, options, size);
 }
@@ -33,17 +38,43 @@ static uint32_t default_wires(uint32_t inputs, uint32_t most_own, uint32_t for_a
     return (uint32_t)qrl_max(inputs <= most_own ? inputs : SHARED_WIRES, for_actions);
 }
 
+static bool takes_the_papers_circuit(const qrl_env *env, const qrl_ansatz_options *options) {
+    if (options->ansatz != QRL_ANSATZ_AUTO) {
+        return options->ansatz == QRL_ANSATZ_REGQPG;
+    }
+    const bool like_cartpole = qrl_space_is_index(&env->actions) && env->table.actions == 2 &&
+                               qrl_space_inputs(&env->observations) <= MOST_OWN_QUBITS;
+    const bool its_head = options->head == QRL_HEAD_AUTO || options->head == QRL_HEAD_SOFTMAX;
+    return options->head == QRL_HEAD_BORN || (its_head && (like_cartpole || env->table.bandit));
+}
+
+static qrl_status build_affine(const qrl_env *env, const qrl_ansatz_options *options,
+                               qrl_circuit_options shape, uint32_t layers,
+                               qrl_policy_recipe *recipe, qrl_circuit **circuit) {
+    if (options->head == QRL_HEAD_AUTO && env->table.actions > 0) {
+        recipe->options.head = QRL_HEAD_SOFTMAX;
+    }
+    recipe->input_spread = INPUT_SPREAD / sqrt(layers);
+    recipe->head_spread = HEAD_SPREAD;
+    shape.qubits = options->wires ? options->wires : SHARED_WIRES;
+    QRL_TRY(qrl_ansatz_affine(&shape, layers, options->entangle, circuit));
+    return qrl_observe_features(*circuit, true);
+}
+
 static qrl_status build_qubits(const qrl_env *env, const qrl_ansatz_options *options,
                                qrl_circuit_options shape, qrl_policy_recipe *recipe,
                                qrl_circuit **circuit) {
-    (void)recipe;
+    const size_t affordable = MOST_SCALING_PARAMS / (2 * (size_t)SHARED_WIRES * shape.inputs);
+    const uint32_t layers =
+        options->layers ? options->layers : (uint32_t)qrl_min(qrl_max(affordable, 1), 3);
+    if (!takes_the_papers_circuit(env, options)) {
+        return build_affine(env, options, shape, layers, recipe, circuit);
+    }
     /* The fewest qubits that have an outcome for each action. */
     const uint32_t for_actions = 32 - (uint32_t)__builtin_clz(qrl_max(env->table.actions, 2) - 1);
     shape.qubits =
         options->wires ? options->wires : default_wires(shape.inputs, MOST_OWN_QUBITS, for_actions);
-    const size_t affordable = MOST_SCALING_PARAMS / (2 * (size_t)SHARED_WIRES * shape.inputs);
-    const uint32_t layers = (uint32_t)qrl_min(qrl_max(affordable, 1), 3);
-    return qrl_ansatz_regqpg(&shape, options->layers ? options->layers : layers, circuit);
+    return qrl_ansatz_regqpg(&shape, layers, options->entangle, circuit);
 }
 
 static qrl_status build_modes(const qrl_env *env, const qrl_ansatz_options *options,
@@ -55,7 +86,8 @@ static qrl_status build_modes(const qrl_env *env, const qrl_ansatz_options *opti
                                  : default_wires(shape.inputs, MOST_OWN_MODES, env->table.actions);
     /* The cutoff suits inputs of length 1, as a bandit's one-hot contexts are. */
     recipe->confined = !env->table.bandit;
-    return qrl_ansatz_photonic(&shape, options->layers ? options->layers : 1, circuit);
+    return qrl_ansatz_photonic(&shape, options->layers ? options->layers : 1, options->entangle,
+                               circuit);
 }
 
 typedef qrl_status (*circuit_builder)(const qrl_env *env, const qrl_ansatz_options *options,
@@ -76,8 +108,10 @@ static qrl_status create(const qrl_env *env, const qrl_ansatz_options *theirs,
                                        .max_leak = options.max_leak};
     qrl_policy_recipe recipe = recipe_for(env, options.head, options.seed);
     qrl_circuit *circuit = NULL;
-    QRL_TRY(build(env, &options, shape, &recipe, &circuit));
-    const qrl_status status = qrl_policy_from_circuit(circuit, &recipe, policy);
+    qrl_status status = build(env, &options, shape, &recipe, &circuit);
+    if (status == QRL_OK) {
+        status = qrl_policy_from_circuit(circuit, &recipe, policy);
+    }
     qrl_circuit_free(circuit);
     return status;
 }
@@ -90,4 +124,23 @@ qrl_status qrl_policy_create_for_env(const qrl_env *env, const qrl_ansatz_option
 qrl_status qrl_policy_create_photonic(const qrl_env *env, const qrl_ansatz_options *options,
                                       qrl_policy **policy) {
     return create(env, options, build_modes, policy);
+}
+
+qrl_status qrl_classical_options_init(qrl_classical_options *options, size_t size) {
+    return qrl_options_init(&qrl_classical_options_record, options, size);
+}
+
+qrl_status qrl_policy_create_classical(const qrl_env *env, const uint32_t *hidden,
+                                       size_t hidden_length, const qrl_classical_options *options,
+                                       qrl_policy **policy) {
+    QRL_REQUIRE(env);
+    QRL_REQUIRE(policy);
+    qrl_classical_options checked;
+    QRL_TRY(qrl_options_read(&qrl_classical_options_record, options, &checked));
+    qrl_policy_recipe recipe = recipe_for(env, checked.head, checked.seed);
+    recipe.head_spread = HEAD_SPREAD;
+    qrl_model *model = NULL;
+    QRL_TRY(qrl_network_model_create(qrl_space_inputs(&env->observations), hidden, hidden_length,
+                                     &model));
+    return qrl_policy_from_model(model, &recipe, policy);
 }

@@ -20,6 +20,13 @@ typedef struct {
     size_t scratch_rows;
 } qrl_policy_head;
 
+/* Real actions in *units*, from -1 to 1, as a function of the scores and of standard normal noise.
+ * The loss is sum(d_units * units) + d_log * sum(log-densities). */
+typedef struct {
+    const double *noise, *units, *d_units;
+    double d_log;
+} qrl_reparameterised;
+
 /* Learners see an action as its *draw*: the same numbers in the distribution's own terms. */
 typedef struct {
     uint32_t (*count_scores)(const qrl_space *space);
@@ -33,6 +40,16 @@ typedef struct {
     /* Writes the gradient of sum(d_logs * log-probabilities) + d_entropy * sum(entropies). */
     void (*backward)(const qrl_policy_head *head, size_t count, const double *scores,
                      const double *draws, const double *d_logs, double d_entropy, double *d_scores);
+
+    /* For real actions alone. The first gives the actions that some noise leads to, and may
+     * overwrite it. The second gives them in units, with their log-densities. */
+    void (*perturb)(const qrl_policy_head *head, size_t count, const double *scores,
+                    const double *noise, double *actions);
+    void (*reparameterise)(const qrl_policy_head *head, size_t count, const double *scores,
+                           const double *noise, double *units, double *logs);
+    void (*reparameterise_backward)(const qrl_policy_head *head, size_t count, const double *scores,
+                                    const qrl_reparameterised *d, double *d_scores);
+
     /* The exported file's public functions, which call @_scores() of export/c.c. */
     void (*declare_c)(const qrl_policy_head *head, const qrl_source *source);
     void (*define_c)(const qrl_policy_head *head, const qrl_source *source);

@@ -3,17 +3,13 @@
 #ifndef QRL_POLICY_INPUT_STAGE_H
 #define QRL_POLICY_INPUT_STAGE_H
 
+#include "base/statistics.h"
 #include "env/space.h"
 
 #include <math.h>
 
 /* In scales. Angles wrap around, so a reading past this has little more to say. */
 enum { QRL_USUAL_INPUT_LIMIT = 5 };
-
-static inline double qrl_cut_off(double value, double limit) {
-    value = value < limit ? value : limit;
-    return value > -limit ? value : -limit;
-}
 
 typedef struct {
     qrl_space space;

@@ -26,9 +26,18 @@ static void spread_penalty(qrl_actor *actor) {
 }
 
 static qrl_status set_rates(qrl_actor *actor) {
+    const qrl_trainer_options *options = actor->options;
+    const qrl_model *model = actor->policy->model;
+    bool *weighs_input = NULL;
+    QRL_ALLOC(weighs_input, model->param_count);
+    model->table->mark_input_params(model, weighs_input);
     for (size_t i = 0; i < actor->policy->param_count; i++) {
-        actor->rates[i] = actor->options->learning_rate;
+        const double own = i >= model->param_count ? options->head_learning_rate
+                           : weighs_input[i]       ? options->input_learning_rate
+                                                   : 0;
+        actor->rates[i] = own > 0 ? own : options->learning_rate;
     }
+    free(weighs_input);
     return QRL_OK;
 }
 
@@ -52,6 +61,19 @@ qrl_status qrl_actor_init(qrl_actor *actor, qrl_policy *policy, const qrl_traine
 void qrl_actor_release(qrl_actor *actor) {
     free(actor->rates);
     free(actor->memory);
+    free(actor->lent);
+}
+
+qrl_status qrl_actor_lend(qrl_actor *actor, const qrl_piece *pieces, size_t count) {
+    size_t total = 0;
+    for (size_t i = 0; i < count; i++) {
+        total += pieces[i].length;
+    }
+    QRL_RESERVE(actor->lent, actor->lent_capacity, total);
+    for (size_t i = 0, used = 0; i < count; used += pieces[i++].length) {
+        *pieces[i].values = actor->lent + used;
+    }
+    return QRL_OK;
 }
 
 /* A pass over inputs that lie elsewhere takes no room for them. */

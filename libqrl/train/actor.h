@@ -46,6 +46,9 @@ struct qrl_actor {
     double *memory;
     size_t memory_capacity;
 
+    double *lent;
+    size_t lent_capacity;
+
     /* One number a parameter. */
     double *rates, *gradient, *penalty_gradient, *step, *origin;
     double *penalty_weights; /* one an input */
@@ -55,6 +58,14 @@ struct qrl_actor {
 qrl_status qrl_actor_init(qrl_actor *actor, qrl_policy *policy, const qrl_trainer_options *options,
                           qrl_state *state);
 void qrl_actor_release(qrl_actor *actor);
+
+typedef struct {
+    double **values;
+    size_t length;
+} qrl_piece;
+
+/* Gives a learner arrays to work in, with any contents. They last until the next call. */
+qrl_status qrl_actor_lend(qrl_actor *actor, const qrl_piece *pieces, size_t count);
 
 /* Fills `pass`. The inputs must last until the samples have been used. */
 qrl_status qrl_actor_forward(qrl_actor *actor, size_t count, const double *inputs);

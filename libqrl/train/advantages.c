@@ -36,14 +36,22 @@ void qrl_advantages(const qrl_transitions *batch, const double *rewards, const d
     qrl_rewards_to_go(batch, advantages, NULL, gamma * lambda, advantages);
 }
 
+double qrl_centre(double *values, size_t count) {
+    const qrl_moments moments = qrl_moments_of((qrl_column){values, count, 1});
+    for (size_t i = 0; i < count; i++) {
+        values[i] -= moments.mean;
+    }
+    return sqrt(moments.variance);
+}
+
 void qrl_standardise(double *values, size_t count) {
     if (count == 1) {
         *values = (*values > 0) - (*values < 0);
         return;
     }
-    const qrl_moments moments = qrl_moments_of((qrl_column){values, count, 1});
-    const double gain = moments.variance > 0 ? 1 / sqrt(moments.variance) : 0;
+    const double deviation = qrl_centre(values, count);
+    const double gain = deviation > 0 ? 1 / deviation : 0;
     for (size_t i = 0; i < count; i++) {
-        values[i] = (values[i] - moments.mean) * gain;
+        values[i] *= gain;
     }
 }

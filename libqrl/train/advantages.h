@@ -19,6 +19,9 @@ void qrl_settle_tails(const qrl_transitions *batch, const double *rewards, doubl
 void qrl_advantages(const qrl_transitions *batch, const double *rewards, const double *values,
                     const double *tails, double gamma, double lambda, double *advantages);
 
+/* To mean 0. It returns their deviation. */
+double qrl_centre(double *values, size_t count);
+
 /* To mean 0 and deviation 1; all 0 if they are equal. A lone one keeps its sign. */
 void qrl_standardise(double *values, size_t count);
 

@@ -32,7 +32,7 @@ typedef struct {
     /* Ends every step. If that failed, the learner puts its growing arrays back. */
     void (*finish)(void *self, bool failed);
     /* Checks state that came from a checkpoint. */
-    qrl_status (*check)(const void *self);
+    qrl_status (*check)(const void *self, const qrl_policy *policy);
 } qrl_learner;
 
 #define QRL_DECLARE_LEARNER(constant, name) extern const qrl_learner qrl_##name##_learner;

@@ -17,7 +17,9 @@ static int32_t algorithm_for(const qrl_trainer_options *options) {
             return i;
         }
     }
-    return options->algorithm;
+    const bool natural_steps =
+        options->algorithm == QRL_ALGORITHM_PPO && options->optimizer == QRL_OPTIMIZER_NATURAL;
+    return natural_steps ? QRL_ALGORITHM_NATURAL : options->algorithm;
 }
 
 const qrl_learner *qrl_learner_for(const qrl_trainer_options *options) {
@@ -28,7 +30,7 @@ qrl_status qrl_trainer_defaults(const qrl_policy *policy, const qrl_env *env, in
                                 qrl_trainer_options *options) {
     QRL_TRY(qrl_check_choice("algorithm", algorithm, 0, ALGORITHMS - 1));
     if (algorithm == QRL_ALGORITHM_AUTO) {
-        algorithm = env && env->table.bandit ? QRL_ALGORITHM_BANDIT : QRL_ALGORITHM_NATURAL;
+        algorithm = env && env->table.bandit ? QRL_ALGORITHM_BANDIT : QRL_ALGORITHM_PPO;
     }
     qrl_record_fill(&qrl_trainer_options_record, options);
     options->algorithm = algorithm;

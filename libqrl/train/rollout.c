@@ -34,6 +34,7 @@ typedef struct {
     const qrl_rollout_plan *plan;
     qrl_transitions *batch;
     double *regrets; /* for each episode */
+    double *noise;   /* a row for each episode, if it is correlated */
     size_t block;
     worker *workers;
     size_t worker_count;
@@ -49,6 +50,20 @@ static void draw_uniformly(const qrl_space *space, qrl_random *stream, double *a
     }
 }
 
+/* Writes each episode's next noise in place of its action. Every number is standard normal. */
+static void continue_noise(const team *all, qrl_running *running) {
+    const size_t width = running->env->actions.length;
+    for (size_t row = 0; row < running->count; row++) {
+        const double kept = running->steps[row] > 0 ? all->plan->behaviour.correlation : 0;
+        double *noise = all->noise + running->episodes[row] * width;
+        double *fresh = running->actions + row * width;
+        qrl_random_normals(&running->streams[row], fresh, width);
+        for (size_t i = 0; i < width; i++) {
+            fresh[i] = noise[i] = kept * noise[i] + sqrt(1 - kept * kept) * fresh[i];
+        }
+    }
+}
+
 static qrl_status choose_actions(const team *all, worker *self) {
     const qrl_behaviour *behaviour = &all->plan->behaviour;
     qrl_running *running = &self->running;
@@ -59,6 +74,12 @@ static qrl_status choose_actions(const team *all, worker *self) {
     /* The environment may number its discrete actions from elsewhere. */
     qrl_policy_head head = self->policy->head;
     head.space = &running->env->actions;
+    if (all->noise) {
+        continue_noise(all, running);
+        head.table->distribution->perturb(&head, pass.count, pass.scores, running->actions,
+                                          running->actions);
+        return QRL_OK;
+    }
     head.table->distribution->choose(&head, pass.count, pass.scores,
                                      behaviour->greedy ? NULL : running->streams, running->actions);
     for (size_t row = 0; behaviour->greedy && behaviour->epsilon > 0 && row < pass.count; row++) {
@@ -74,13 +95,6 @@ static size_t log_width(const qrl_env *env) {
     return 1 + (size_t)env->actions.length + env->observations.length;
 }
 
-/* Rows are a few numbers long, too short to repay a call of memcpy(). */
-static inline void copy_row(double *restrict to, const double *restrict from, size_t width) {
-    for (size_t i = 0; i < width; i++) {
-        to[i] = from[i];
-    }
-}
-
 static qrl_status step_and_log(worker *self) {
     qrl_running *running = &self->running;
     const size_t acted = running->env->actions.length;
@@ -91,8 +105,8 @@ static qrl_status step_and_log(worker *self) {
     double *rows = self->rows + self->logged * width;
     for (size_t row = 0; row < running->count; row++) {
         self->log[self->logged++] = (logged_step){running->episodes[row], running->steps[row]};
-        copy_row(rows + row * width + 1, running->actions + row * acted, acted);
-        copy_row(rows + row * width + 1 + acted, running->observations + row * observed, observed);
+        qrl_copy_row(rows + row * width + 1, running->actions + row * acted, acted);
+        qrl_copy_row(rows + row * width + 1 + acted, running->observations + row * observed, observed);
     }
     QRL_TRY(qrl_running_step(running));
     for (size_t row = 0; row < running->count; row++) {
@@ -116,7 +130,7 @@ static void end_episode(qrl_transitions *batch, qrl_running *running, size_t row
     batch->truncated[episode] = running->truncated[row] != 0;
     batch->last_rewards[episode] = running->rewards[row];
     if (batch->final_observations) {
-        copy_row(batch->final_observations + episode * width, running->observations + row * width,
+        qrl_copy_row(batch->final_observations + episode * width, running->observations + row * width,
                  width);
     }
     qrl_running_remove(running, row);
@@ -147,7 +161,7 @@ static qrl_status run_episodes(team *all, worker *self, size_t next, size_t end)
     qrl_running *running = &self->running;
     while ((next < end || running->count > 0) && !all->failed) {
         const size_t starting = qrl_min(end - next, running->capacity - running->count);
-        if (starting > 0) {
+        if (starting > 0 && (running->count == 0 || !plan->env->table.resets_together)) {
             QRL_TRY(qrl_running_start(running, &plan->source, next, starting));
             next += starting;
         }
@@ -176,6 +190,9 @@ static qrl_status hire(team *all, size_t capacity) {
     for (size_t episode = 0; episode < plan->episodes; episode++) {
         all->regrets[episode] = -0.0;
     }
+    if (plan->behaviour.correlation > 0 && !plan->behaviour.greedy) {
+        QRL_ALLOC(all->noise, plan->episodes * plan->env->actions.length);
+    }
     QRL_ALLOC(all->workers, all->worker_count);
     for (size_t i = 0; i < all->worker_count; i++) {
         worker *self = &all->workers[i];
@@ -201,6 +218,7 @@ static void dismiss(team *all) {
     }
     free(all->workers);
     free(all->regrets);
+    free(all->noise);
 }
 
 static void place_steps(const worker *self, const size_t *offsets, qrl_transitions *batch) {
@@ -211,8 +229,8 @@ static void place_steps(const worker *self, const size_t *offsets, qrl_transitio
         const size_t place = offsets[self->log[i].episode] + self->log[i].time;
         const double *row = self->rows + i * log_width(env);
         batch->rewards[place] = row[0];
-        copy_row(batch->actions + place * acted, row + 1, acted);
-        copy_row(batch->observations + place * observed, row + 1 + acted, observed);
+        qrl_copy_row(batch->actions + place * acted, row + 1, acted);
+        qrl_copy_row(batch->observations + place * observed, row + 1 + acted, observed);
     }
 }
 
@@ -249,7 +267,7 @@ static qrl_status run_team(team *all) {
     const qrl_rollout_plan *plan = all->plan;
     const qrl_env_options *env = &plan->env->table;
     const qrl_model *model = plan->policy->model;
-    const bool divisible = env->thread_safe && !model->shares_state;
+    const bool divisible = env->thread_safe && !env->resets_together && !model->shares_state;
     const size_t share = qrl_min(env->max_batch / FEWEST_SHARES, model->grain);
     all->block = qrl_max(divisible ? qrl_min(share, MOST_RUNNING) : plan->episodes, 1);
     const size_t slots = qrl_min(MOST_RUNNING, env->max_batch);

@@ -19,12 +19,20 @@ typedef struct {
     /* What followed each episode's last step. A host may leave it out, as NULL. */
     double *final_observations;
 
-    /* The same in the policy's terms, from qrl_transitions_encode(). */
+    /* The same in the policy's terms, from qrl_transitions_encode(). The final inputs follow
+     * the others in memory. */
     double *inputs, *final_inputs, *draws;
 
     double regret; /* NaN unless the environment reports it */
     size_t cut;    /* episodes that a rollout's own limit ended */
 } qrl_transitions;
+
+/* Rows are a few numbers long, too short to repay a call of memcpy(). */
+static inline void qrl_copy_row(double *restrict to, const double *restrict from, size_t width) {
+    for (size_t i = 0; i < width; i++) {
+        to[i] = from[i];
+    }
+}
 
 /* Start from {0}, and call qrl_transitions_release() even after a failure. */
 qrl_status qrl_transitions_allocate_episodes(qrl_transitions *batch, size_t episodes);

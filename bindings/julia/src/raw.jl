@@ -68,7 +68,8 @@ function qrl_version()
 end
 
 # Names the instruction set whose kernels run: "avx512", "avx2" or "baseline". The environment
-# variable QRL_ISA forces one. The name is static text.
+# variable QRL_ISA forces one. A set's first use checks its kernels against the baseline's, in a few
+# milliseconds; one that disagrees never runs. The name is static text.
 function qrl_instruction_set(name)
     @ccall library.qrl_instruction_set(name::Ptr{Ptr{Cchar}})::qrl_status
 end
@@ -226,14 +227,14 @@ function qrl_circuit_add_pauli_rotation(circuit, product, angle)
 end
 
 # Appends a fixed unitary on k qubits. `matrix` holds 4^k complex numbers, row by row, and wires[j]
-# is bit j of its indices. It must be unitary to 1e-10.
+# is bit j of its indices. It must be unitary to 1e-5; past 1e-10 the nearest unitary replaces it.
 function qrl_circuit_add_unitary(circuit, wires, wires_length, matrix, matrix_length)
     @ccall library.qrl_circuit_add_unitary(circuit::Ptr{qrl_circuit}, wires::Ptr{UInt32},
         wires_length::Csize_t, matrix::Ptr{Float64}, matrix_length::Csize_t)::qrl_status
 end
 
 # Appends exp(-i angle H). H is laid out as for qrl_circuit_add_unitary(), and must be Hermitian to
-# 1e-10 of its largest entry.
+# 1e-5 of its largest entry; past 1e-10 the nearest Hermitian matrix replaces it.
 function qrl_circuit_add_evolution(circuit, wires, wires_length, matrix, matrix_length, angle)
     @ccall library.qrl_circuit_add_evolution(circuit::Ptr{qrl_circuit}, wires::Ptr{UInt32},
         wires_length::Csize_t, matrix::Ptr{Float64}, matrix_length::Csize_t,
@@ -241,8 +242,9 @@ function qrl_circuit_add_evolution(circuit, wires, wires_length, matrix, matrix_
 end
 
 # Appends one output: the sum of coefficients[i] * products[i], where both arrays have `length`
-# elements and NULL coefficients mean 1. A product names operators on distinct wires: X, Y and Z on
-# qubits, as in "X0 Z1", and n, x and p on modes, as in "n0" (hbar is 2). "I" is the identity.
+# elements and NULL coefficients mean 1. A product names operators on wires: X, Y and Z on qubits,
+# as in "X0 Z1", n, x and p on modes, as in "n0" (hbar is 2), and the identity I, which needs no
+# wire. Those on one qubit multiply out, and a mode repeats only in powers of n.
 function qrl_circuit_observe(circuit, coefficients, products, length)
     @ccall library.qrl_circuit_observe(circuit::Ptr{qrl_circuit}, coefficients::Ptr{Float64},
         products::Ptr{Ptr{Cchar}}, length::Csize_t)::qrl_status
@@ -379,11 +381,11 @@ mutable struct qrl_env_options <: Sized
     observation_space::Ptr{qrl_space}
     action_space::Ptr{qrl_space}
     guessed_scale::Int32
-    reserved::Int32
+    resets_together::Int32
     qrl_env_options() = new()
 end
 meanings(::qrl_env_options) = (; thread_safe = Bool, failure = qrl_failure, bandit = Bool,
-    guessed_scale = Bool)
+    guessed_scale = Bool, resets_together = Bool)
 
 # What an environment is. Its pointers last as long as the handle.
 mutable struct qrl_env_info <: Sized
@@ -409,7 +411,8 @@ meanings(::qrl_env_info) = (; failure = qrl_failure, bandit = Bool)
 
 # Makes a built-in environment with Gymnasium's dynamics. "CartPole-v0" and "CartPole-v1" have the
 # start values cart_position, cart_velocity, pole_angle and pole_velocity. "Acrobot-v1" has angle1,
-# angle2, velocity1 and velocity2.
+# angle2, velocity1 and velocity2. "Pendulum-v1" has angle and velocity. "MountainCar-v0" and
+# "MountainCarContinuous-v0" have position and velocity. "FrozenLake-v1" has none.
 function qrl_env_create(name, env)
     @ccall library.qrl_env_create(name::Cstring, env::Ptr{Ptr{qrl_env}})::qrl_status
 end
@@ -490,7 +493,8 @@ const QRL_HEAD_AUTO = 0
 const QRL_HEAD_BORN = 1
 const QRL_HEAD_SOFTMAX = 2
 const QRL_HEAD_PROPORTIONAL = 3
-const qrl_head = (; auto = 0, born = 1, softmax = 2, proportional = 3)
+const QRL_HEAD_GAUSSIAN = 4
+const qrl_head = (; auto = 0, born = 1, softmax = 2, proportional = 3, gaussian = 4)
 
 # Which Lipschitz bound to give.
 const QRL_BOUND_TIGHT = 0
@@ -518,6 +522,12 @@ mutable struct qrl_policy_options <: Sized
 end
 meanings(::qrl_policy_options) = (; head = qrl_head)
 
+# The circuit of a ready qubit policy.
+const QRL_ANSATZ_AUTO = 0
+const QRL_ANSATZ_REGQPG = 1
+const QRL_ANSATZ_AFFINE = 2
+const qrl_ansatz = (; auto = 0, regqpg = 1, affine = 2)
+
 # How to make a ready policy for an environment.
 mutable struct qrl_ansatz_options <: Sized
     size::UInt32
@@ -528,9 +538,21 @@ mutable struct qrl_ansatz_options <: Sized
     precision::Int32
     seed::UInt64
     max_leak::Float64
+    ansatz::Int32
+    entangle::Int32
     qrl_ansatz_options() = new()
 end
-meanings(::qrl_ansatz_options) = (; head = qrl_head, precision = qrl_precision)
+meanings(::qrl_ansatz_options) = (; head = qrl_head, precision = qrl_precision, ansatz = qrl_ansatz,
+    entangle = Bool)
+
+# How to make a classical policy for an environment.
+mutable struct qrl_classical_options <: Sized
+    size::UInt32
+    head::Int32
+    seed::UInt64
+    qrl_classical_options() = new()
+end
+meanings(::qrl_classical_options) = (; head = qrl_head)
 
 # What computes a policy's outputs.
 const QRL_MODEL_CIRCUIT = 0
@@ -588,6 +610,21 @@ end
 # fits the cutoff whatever is observed. `options` may be NULL.
 function qrl_policy_create_photonic(env, options, policy)
     @ccall library.qrl_policy_create_photonic(env::Ptr{qrl_env}, options::Ptr{qrl_ansatz_options},
+        policy::Ptr{Ptr{qrl_policy}})::qrl_status
+end
+
+# Fills `options` with the defaults.
+function qrl_classical_options_init(options, size)
+    @ccall library.qrl_classical_options_init(options::Ptr{qrl_classical_options},
+        size::Csize_t)::qrl_status
+end
+
+# Makes a classical twin of the qubit policy: a network with so many tanh units in each `hidden`
+# layer, or with no layers a linear policy. The parameters are each layer's weights, a row a unit,
+# and its biases; then the head's, whose rows end with a bias. `options` may be NULL.
+function qrl_policy_create_classical(env, hidden, hidden_length, options, policy)
+    @ccall library.qrl_policy_create_classical(env::Ptr{qrl_env}, hidden::Ptr{UInt32},
+        hidden_length::Csize_t, options::Ptr{qrl_classical_options},
         policy::Ptr{Ptr{qrl_policy}})::qrl_status
 end
 
@@ -788,7 +825,9 @@ const QRL_ALGORITHM_AUTO = 0
 const QRL_ALGORITHM_NATURAL = 1
 const QRL_ALGORITHM_REGQPG = 2
 const QRL_ALGORITHM_BANDIT = 3
-const qrl_algorithm = (; auto = 0, natural = 1, regqpg = 2, bandit = 3)
+const QRL_ALGORITHM_PPO = 4
+const QRL_ALGORITHM_SAC = 5
+const qrl_algorithm = (; auto = 0, natural = 1, regqpg = 2, bandit = 3, ppo = 4, sac = 5)
 
 # What an update minimises, beside the penalties.
 const QRL_LOSS_PAPER = 0
@@ -851,6 +890,18 @@ mutable struct qrl_trainer_options <: Sized
     learn_scale::Int32
     anneal::Int32
     minibatch::UInt32
+    input_learning_rate::Float64
+    head_learning_rate::Float64
+    critic_learning_rate::Float64
+    clip::Float64
+    entropy::Float64
+    curiosity::Float64
+    target_rate::Float64
+    replay_ratio::Float64
+    replay_steps::UInt32
+    lookahead::UInt32
+    epochs::UInt32
+    critic_units::UInt32
     qrl_trainer_options() = new()
 end
 meanings(::qrl_trainer_options) = (; algorithm = qrl_algorithm, loss = qrl_loss,
@@ -935,10 +986,11 @@ function qrl_trainer_options_init(policy, env, algorithm, options, size)
         algorithm::Int32, options::Ptr{qrl_trainer_options}, size::Csize_t)::qrl_status
 end
 
-# Points `options` at a curriculum. Unless they leave validation to the library, it also gives them
-# the paper's schedule, which the caller may then change: validation before every update, 10,000
-# episodes and 1,000 failures. Each of up to 1,024 ranges is a (low, high) pair for every start
-# value of the environment, as in qrl_env_info. `curriculum` must last until qrl_trainer_create().
+# Points `options` at a curriculum. Unless they have a budget of steps or seconds, it also gives
+# them the paper's schedule, which the caller may then change: validation before every update,
+# 10,000 episodes and 1,000 failures. Each of up to 1,024 ranges is a (low, high) pair for every
+# start value of the environment, as in qrl_env_info. `curriculum` must last until
+# qrl_trainer_create().
 function qrl_trainer_options_set_curriculum(options, curriculum, curriculum_length)
     @ccall library.qrl_trainer_options_set_curriculum(options::Ptr{qrl_trainer_options},
         curriculum::Ptr{Float64}, curriculum_length::Csize_t)::qrl_status

@@ -79,7 +79,8 @@ class qrl_trainer(c.Structure):
 qrl_version = declare("qrl_version", c.c_char_p)
 
 # Names the instruction set whose kernels run: "avx512", "avx2" or "baseline". The environment
-# variable QRL_ISA forces one. The name is static text.
+# variable QRL_ISA forces one. A set's first use checks its kernels against the baseline's, in a few
+# milliseconds; one that disagrees never runs. The name is static text.
 qrl_instruction_set = declare("qrl_instruction_set", qrl_status, c.POINTER(c.c_char_p))
 
 # The message of this thread's last failed call. It is valid until the next one fails.
@@ -185,18 +186,19 @@ qrl_circuit_add_pauli_rotation = declare("qrl_circuit_add_pauli_rotation", qrl_s
     c.POINTER(qrl_circuit), c.c_char_p, c.POINTER(qrl_angle))
 
 # Appends a fixed unitary on k qubits. `matrix` holds 4^k complex numbers, row by row, and wires[j]
-# is bit j of its indices. It must be unitary to 1e-10.
+# is bit j of its indices. It must be unitary to 1e-5; past 1e-10 the nearest unitary replaces it.
 qrl_circuit_add_unitary = declare("qrl_circuit_add_unitary", qrl_status, c.POINTER(qrl_circuit),
     c.c_void_p, c.c_size_t, c.c_void_p, c.c_size_t)
 
 # Appends exp(-i angle H). H is laid out as for qrl_circuit_add_unitary(), and must be Hermitian to
-# 1e-10 of its largest entry.
+# 1e-5 of its largest entry; past 1e-10 the nearest Hermitian matrix replaces it.
 qrl_circuit_add_evolution = declare("qrl_circuit_add_evolution", qrl_status, c.POINTER(qrl_circuit),
     c.c_void_p, c.c_size_t, c.c_void_p, c.c_size_t, c.POINTER(qrl_angle))
 
 # Appends one output: the sum of coefficients[i] * products[i], where both arrays have `length`
-# elements and NULL coefficients mean 1. A product names operators on distinct wires: X, Y and Z on
-# qubits, as in "X0 Z1", and n, x and p on modes, as in "n0" (hbar is 2). "I" is the identity.
+# elements and NULL coefficients mean 1. A product names operators on wires: X, Y and Z on qubits,
+# as in "X0 Z1", n, x and p on modes, as in "n0" (hbar is 2), and the identity I, which needs no
+# wire. Those on one qubit multiply out, and a mode repeats only in powers of n.
 qrl_circuit_observe = declare("qrl_circuit_observe", qrl_status, c.POINTER(qrl_circuit), c.c_void_p,
     c.POINTER(c.c_char_p), c.c_size_t)
 
@@ -279,9 +281,9 @@ class qrl_env_options(Struct):
         ("start_ranges", c.POINTER(c.c_double)), ("reset", qrl_env_fn), ("step", qrl_env_fn),
         ("destroy", qrl_destroy_fn), ("user", c.c_void_p),
         ("observation_space", c.POINTER(qrl_space)), ("action_space", c.POINTER(qrl_space)),
-        ("guessed_scale", c.c_int32), ("reserved", c.c_int32))
+        ("guessed_scale", c.c_int32), ("resets_together", c.c_int32))
     _enums_ = {"failure": qrl_failure}
-    _flags_ = {"thread_safe", "bandit", "guessed_scale"}
+    _flags_ = {"thread_safe", "bandit", "guessed_scale", "resets_together"}
 
 # What an environment is. Its pointers last as long as the handle.
 class qrl_env_info(Struct):
@@ -296,7 +298,8 @@ class qrl_env_info(Struct):
 
 # Makes a built-in environment with Gymnasium's dynamics. "CartPole-v0" and "CartPole-v1" have the
 # start values cart_position, cart_velocity, pole_angle and pole_velocity. "Acrobot-v1" has angle1,
-# angle2, velocity1 and velocity2.
+# angle2, velocity1 and velocity2. "Pendulum-v1" has angle and velocity. "MountainCar-v0" and
+# "MountainCarContinuous-v0" have position and velocity. "FrozenLake-v1" has none.
 qrl_env_create = declare("qrl_env_create", qrl_status, c.c_char_p, c.POINTER(c.POINTER(qrl_env)))
 
 # Makes a bandit from a table of payout probabilities, a row a context. An episode shows a uniformly
@@ -350,7 +353,8 @@ QRL_HEAD_AUTO = 0
 QRL_HEAD_BORN = 1
 QRL_HEAD_SOFTMAX = 2
 QRL_HEAD_PROPORTIONAL = 3
-qrl_head = {"auto": 0, "born": 1, "softmax": 2, "proportional": 3}
+QRL_HEAD_GAUSSIAN = 4
+qrl_head = {"auto": 0, "born": 1, "softmax": 2, "proportional": 3, "gaussian": 4}
 
 # Which Lipschitz bound to give.
 QRL_BOUND_TIGHT = 0
@@ -368,12 +372,24 @@ class qrl_policy_options(Struct):
         ("action_space", c.POINTER(qrl_space)))
     _enums_ = {"head": qrl_head}
 
+# The circuit of a ready qubit policy.
+QRL_ANSATZ_AUTO = 0
+QRL_ANSATZ_REGQPG = 1
+QRL_ANSATZ_AFFINE = 2
+qrl_ansatz = {"auto": 0, "regqpg": 1, "affine": 2}
+
 # How to make a ready policy for an environment.
 class qrl_ansatz_options(Struct):
     _fields_ = (("size", c.c_uint32), ("layers", c.c_uint32), ("wires", c.c_uint32),
         ("cutoff", c.c_uint32), ("head", c.c_int32), ("precision", c.c_int32), ("seed", c.c_uint64),
-        ("max_leak", c.c_double))
-    _enums_ = {"head": qrl_head, "precision": qrl_precision}
+        ("max_leak", c.c_double), ("ansatz", c.c_int32), ("entangle", c.c_int32))
+    _enums_ = {"head": qrl_head, "precision": qrl_precision, "ansatz": qrl_ansatz}
+    _flags_ = {"entangle"}
+
+# How to make a classical policy for an environment.
+class qrl_classical_options(Struct):
+    _fields_ = (("size", c.c_uint32), ("head", c.c_int32), ("seed", c.c_uint64))
+    _enums_ = {"head": qrl_head}
 
 # What computes a policy's outputs.
 QRL_MODEL_CIRCUIT = 0
@@ -412,6 +428,16 @@ qrl_policy_create_for_env = declare("qrl_policy_create_for_env", qrl_status, c.P
 # fits the cutoff whatever is observed. `options` may be NULL.
 qrl_policy_create_photonic = declare("qrl_policy_create_photonic", qrl_status, c.POINTER(qrl_env),
     c.POINTER(qrl_ansatz_options), c.POINTER(c.POINTER(qrl_policy)))
+
+# Fills `options` with the defaults.
+qrl_classical_options_init = declare("qrl_classical_options_init", qrl_status,
+    c.POINTER(qrl_classical_options), c.c_size_t)
+
+# Makes a classical twin of the qubit policy: a network with so many tanh units in each `hidden`
+# layer, or with no layers a linear policy. The parameters are each layer's weights, a row a unit,
+# and its biases; then the head's, whose rows end with a bias. `options` may be NULL.
+qrl_policy_create_classical = declare("qrl_policy_create_classical", qrl_status, c.POINTER(qrl_env),
+    c.c_void_p, c.c_size_t, c.POINTER(qrl_classical_options), c.POINTER(c.POINTER(qrl_policy)))
 
 # Makes an independent copy, cheaply: the compiled circuit is shared. It samples the same actions as
 # the original until qrl_policy_set_seed() parts them.
@@ -545,7 +571,9 @@ QRL_ALGORITHM_AUTO = 0
 QRL_ALGORITHM_NATURAL = 1
 QRL_ALGORITHM_REGQPG = 2
 QRL_ALGORITHM_BANDIT = 3
-qrl_algorithm = {"auto": 0, "natural": 1, "regqpg": 2, "bandit": 3}
+QRL_ALGORITHM_PPO = 4
+QRL_ALGORITHM_SAC = 5
+qrl_algorithm = {"auto": 0, "natural": 1, "regqpg": 2, "bandit": 3, "ppo": 4, "sac": 5}
 
 # What an update minimises, beside the penalties.
 QRL_LOSS_PAPER = 0
@@ -585,7 +613,12 @@ class qrl_trainer_options(Struct):
         ("curriculum", c.POINTER(c.c_double)), ("curriculum_length", c.c_uint64),
         ("validation_env", c.POINTER(qrl_env)), ("total_steps", c.c_uint64),
         ("max_seconds", c.c_double), ("solved_margin", c.c_double), ("batch_steps", c.c_uint32),
-        ("learn_scale", c.c_int32), ("anneal", c.c_int32), ("minibatch", c.c_uint32))
+        ("learn_scale", c.c_int32), ("anneal", c.c_int32), ("minibatch", c.c_uint32),
+        ("input_learning_rate", c.c_double), ("head_learning_rate", c.c_double),
+        ("critic_learning_rate", c.c_double), ("clip", c.c_double), ("entropy", c.c_double),
+        ("curiosity", c.c_double), ("target_rate", c.c_double), ("replay_ratio", c.c_double),
+        ("replay_steps", c.c_uint32), ("lookahead", c.c_uint32), ("epochs", c.c_uint32),
+        ("critic_units", c.c_uint32))
     _enums_ = {"algorithm": qrl_algorithm, "loss": qrl_loss, "optimizer": qrl_optimizer,
         "exploration": qrl_exploration}
     _flags_ = {"validate_greedy", "keep_best", "learn_scale", "anneal"}
@@ -642,10 +675,11 @@ class qrl_stage(Struct):
 qrl_trainer_options_init = declare("qrl_trainer_options_init", qrl_status, c.POINTER(qrl_policy),
     c.POINTER(qrl_env), c.c_int32, c.POINTER(qrl_trainer_options), c.c_size_t)
 
-# Points `options` at a curriculum. Unless they leave validation to the library, it also gives them
-# the paper's schedule, which the caller may then change: validation before every update, 10,000
-# episodes and 1,000 failures. Each of up to 1,024 ranges is a (low, high) pair for every start
-# value of the environment, as in qrl_env_info. `curriculum` must last until qrl_trainer_create().
+# Points `options` at a curriculum. Unless they have a budget of steps or seconds, it also gives
+# them the paper's schedule, which the caller may then change: validation before every update,
+# 10,000 episodes and 1,000 failures. Each of up to 1,024 ranges is a (low, high) pair for every
+# start value of the environment, as in qrl_env_info. `curriculum` must last until
+# qrl_trainer_create().
 qrl_trainer_options_set_curriculum = declare("qrl_trainer_options_set_curriculum", qrl_status,
     c.POINTER(qrl_trainer_options), c.c_void_p, c.c_size_t)
 

@@ -10,10 +10,11 @@ from typing import Literal, TypedDict
 Engine = Literal["auto", "lanes", "dense", "fock"]
 Precision = Literal["float64", "float32"]
 Failure = Literal["early_end", "time_limit", "never", "unrewarded", "unknown"]
-Head = Literal["auto", "born", "softmax", "proportional"]
+Head = Literal["auto", "born", "softmax", "proportional", "gaussian"]
 Bound = Literal["tight", "paper"]
+Ansatz = Literal["auto", "regqpg", "affine"]
 ModelKind = Literal["circuit", "network"]
-Algorithm = Literal["auto", "natural", "regqpg", "bandit"]
+Algorithm = Literal["auto", "natural", "regqpg", "bandit", "ppo", "sac"]
 Loss = Literal["paper", "advantage", "replay", "own"]
 Optimizer = Literal["adam", "amsgrad", "natural"]
 Exploration = Literal["sample", "epsilon_greedy"]
@@ -28,6 +29,8 @@ class AnsatzOptions(TypedDict, total=False):
     precision: Precision | None
     seed: int | None
     max_leak: float | None
+    ansatz: Ansatz | None
+    entangle: bool | None
 
 class TrainerOptions(TypedDict, total=False):
     loss: Loss | None
@@ -55,6 +58,18 @@ class TrainerOptions(TypedDict, total=False):
     learn_scale: bool | None
     anneal: bool | None
     minibatch: int | None
+    input_learning_rate: float | None
+    head_learning_rate: float | None
+    critic_learning_rate: float | None
+    clip: float | None
+    entropy: float | None
+    curiosity: float | None
+    target_rate: float | None
+    replay_ratio: float | None
+    replay_steps: int | None
+    lookahead: int | None
+    epochs: int | None
+    critic_units: int | None
 
 @dataclass(frozen=True, eq=False)
 class Progress:

@@ -8,7 +8,9 @@
 static void set_defaults(const qrl_policy *policy, qrl_trainer_options *options) {
     (void)policy;
     options->optimizer = QRL_OPTIMIZER_NATURAL;
-    options->batch_steps = 512;
+    options->batch_steps = 1024;
+    options->learning_rate = 0.01;
+    options->gae_lambda = 0.95;
 }
 
 static qrl_status prepare(void *self, qrl_actor *actor, qrl_state *state) {
@@ -35,7 +37,7 @@ static qrl_status learn(const qrl_linear_critic *critic, qrl_actor *actor,
                    values);
     qrl_standardise(values, batch->steps);
     QRL_TRY(qrl_actor_forward(actor, batch->steps, batch->inputs));
-    return qrl_actor_reinforce(actor, batch->draws, values, 0);
+    return qrl_actor_reinforce(actor, batch->draws, values, options->entropy * actor->pace);
 }
 
 static qrl_status update(void *self, qrl_actor *actor, const qrl_transitions *batch) {

@@ -8,7 +8,7 @@
 
 #include <string.h>
 
-static const double DAMPING = 0.01;
+static const double DAMPING = 0.3;
 static const double DIVERGENCE_SLACK = 1.5;
 
 enum { MOST_PARAMS = 10000, ROWS_AT_ONCE = 256 };

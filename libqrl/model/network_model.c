@@ -1,0 +1,232 @@
+/* A tanh network as a model. Its outputs are its last units and then a 1, so that a head's weights
+ * make the last layer. docs/bounds.md has the proofs of its bounds. */
+#include "base/check.h"
+#include "base/float_mode.h"
+#include "base/interrupt.h"
+#include "base/linalg.h"
+#include "base/memory.h"
+#include "model/model.h"
+#include "model/network.h"
+
+#include <math.h>
+#include <string.h>
+
+enum { ROWS = 64 };
+
+typedef struct {
+    qrl_model model;
+    qrl_network *network;
+    const double *params;
+    double *units; /* ROWS of the last layer's, or of their slopes */
+    double *rates;
+    bool rates_are_fresh;
+} network_model;
+
+static const network_model *own(const qrl_model *model) { return (const network_model *)model; }
+
+static void free_model(qrl_model *model) {
+    qrl_network_free(own(model)->network);
+    free(own(model)->units);
+    free(model);
+}
+
+static qrl_status clone(const qrl_model *model, qrl_model **copy) {
+    const qrl_network_shape *shape = model->network;
+    return qrl_network_model_create(shape->widths[0], shape->widths + 1, shape->layers, copy);
+}
+
+static void bind(qrl_model *model, const double *params) {
+    network_model *self = (network_model *)model;
+    self->params = params;
+    self->rates_are_fresh = false;
+    qrl_network_load(self->network, params);
+}
+
+static void run_rows(const network_model *self, const qrl_job *job, size_t first, size_t rows) {
+    const qrl_model *model = &self->model;
+    const size_t units = model->outputs - 1;
+    qrl_network_forward(self->network, rows, job->inputs + first * model->inputs, self->units);
+    for (size_t row = 0; row < rows; row++) {
+        double *own_units = self->units + row * units;
+        const size_t at = (first + row) * model->outputs;
+        if (job->outputs) {
+            memcpy(job->outputs + at, own_units, units * sizeof *own_units);
+            job->outputs[at + units] = 1;
+        }
+        if (job->d_outputs) {
+            memcpy(own_units, job->d_outputs + at, units * sizeof *own_units);
+        }
+    }
+    if (job->d_outputs) {
+        const size_t at = job->per_sample ? first * model->param_count : 0;
+        qrl_network_backward(self->network, self->units, job->d_params ? job->d_params + at : NULL,
+                             job->d_inputs ? job->d_inputs + first * model->inputs : NULL);
+    }
+}
+
+static qrl_status run(qrl_model *model, const qrl_job *job) {
+    QRL_USE_DEFAULT_FLOAT_MODE();
+    const size_t rows = job->per_sample ? 1 : ROWS;
+    const size_t slopes = job->d_params ? (job->per_sample ? job->count : 1) * model->param_count : 0;
+    for (size_t i = 0; i < slopes; i++) {
+        job->d_params[i] = 0;
+    }
+    for (size_t first = 0; first < job->count; first += rows) {
+        QRL_TRY(first > 0 ? qrl_poll_interrupt() : QRL_OK);
+        run_rows(own(model), job, first, qrl_min(rows, job->count - first));
+    }
+    const bool finite =
+        qrl_all_finite(job->d_params, slopes) &&
+        qrl_all_finite(job->d_inputs, job->d_inputs ? job->count * model->inputs : 0);
+    return finite ? QRL_OK : QRL_FAIL(QRL_ERROR_NUMERIC, "the network's gradient overflowed");
+}
+
+static qrl_status draw_start(const qrl_model *model, qrl_random *stream, double *params) {
+    qrl_network_draw_start(model->network, stream, params);
+    return QRL_OK;
+}
+
+static size_t count_input_params(const qrl_model *model) {
+    return model->network->layers > 0 ? (size_t)model->inputs * model->network->widths[1] : 0;
+}
+
+static void mark_input_params(const qrl_model *model, bool *marks) {
+    memset(marks, true, count_input_params(model));
+}
+
+/* The penalty is the weighted sum of the squares of the weights on the inputs. */
+static void add_penalty_gradient(const qrl_model *model, const double *weights, double *gradient) {
+    for (size_t i = 0; i < count_input_params(model); i++) {
+        gradient[i] += 2 * weights[i % model->inputs] * own(model)->params[i];
+    }
+}
+
+typedef struct {
+    const double *weights, *biases;
+    size_t inputs, units;
+} layer_view;
+
+static layer_view view_layer(const qrl_model *model, size_t layer) {
+    const double *weights = own(model)->params + qrl_layer_offset(model->network, layer);
+    const uint32_t *widths = model->network->widths + layer;
+    return (layer_view){weights, weights + (size_t)widths[0] * widths[1], widths[0], widths[1]};
+}
+
+/* The largest singular value is at most the fourth root of the sum of their fourth powers. */
+static double bound_norm(layer_view layer) {
+    double sum = 0;
+    for (size_t i = 0; i < layer.units; i++) {
+        for (size_t j = 0; j <= i; j++) {
+            const double entry = qrl_dot(layer.weights + i * layer.inputs,
+                                         layer.weights + j * layer.inputs, layer.inputs);
+            sum += (i == j ? 1 : 2) * entry * entry;
+        }
+    }
+    return sqrt(sqrt(sum)) * (1 + 4 * DBL_EPSILON * (double)(layer.inputs * layer.units));
+}
+
+static double column_length(layer_view layer, size_t input) {
+    double length = 0;
+    for (size_t unit = 0; unit < layer.units; unit++) {
+        length = hypot(length, layer.weights[unit * layer.inputs + input]);
+    }
+    return length;
+}
+
+static const double *rates(qrl_model *model) {
+    network_model *self = (network_model *)model;
+    const size_t layers = model->network->layers;
+    double gain = 1;
+    for (size_t layer = 1; !self->rates_are_fresh && layer < layers; layer++) {
+        gain *= bound_norm(view_layer(model, layer));
+    }
+    for (size_t i = 0; !self->rates_are_fresh && i < model->inputs; i++) {
+        self->rates[i] = layers > 0 ? gain * column_length(view_layer(model, 0), i) : 1;
+    }
+    self->rates_are_fresh = true;
+    return self->rates;
+}
+
+static qrl_extent extent(const qrl_model *model, const double *a, const double *b) {
+    qrl_extent sum = {0, 0};
+    for (size_t k = 0; k < model->outputs; k++) {
+        const double other = b ? b[k] : 0;
+        sum.half_spread = hypot(sum.half_spread, k + 1 < model->outputs ? a[k] - other : 0);
+        sum.norm += fabs(a[k]) + fabs(other);
+    }
+    return sum;
+}
+
+/* The most that a unit's sum can reach from inputs of size 1. */
+static double bound_sums(layer_view layer) {
+    double largest = 0;
+    for (size_t unit = 0; unit < layer.units; unit++) {
+        double sum = fabs(layer.biases[unit]);
+        for (size_t i = 0; i < layer.inputs; i++) {
+            sum += fabs(layer.weights[unit * layer.inputs + i]);
+        }
+        largest = fmax(largest, sum);
+    }
+    return largest;
+}
+
+static double error(const qrl_model *model, const double *inputs) {
+    double size = 1;
+    for (size_t i = 0; i < model->inputs; i++) {
+        size = fmax(size, fabs(inputs[i]));
+    }
+    double drift = 4 * DBL_EPSILON * size;
+    for (size_t i = 0; i < model->network->layers; i++, size = 1) {
+        const layer_view layer = view_layer(model, i);
+        drift = bound_sums(layer) * (drift + (double)(layer.inputs + 2) * DBL_EPSILON * size) +
+                64 * DBL_EPSILON;
+    }
+    return drift + model->outputs * DBL_EPSILON * size;
+}
+
+static const qrl_model_bounds bounds = {rates, extent, error, NULL};
+static const qrl_model_table table = {clone,      free_model,        bind,
+                                      run,        draw_start,        mark_input_params,
+                                      add_penalty_gradient};
+
+static qrl_status read_shape(uint32_t inputs, const uint32_t *hidden, size_t layers,
+                             qrl_network_shape *shape) {
+    QRL_TRY(qrl_check_count("the number of inputs", inputs, 1, QRL_MAX_INPUTS));
+    QRL_TRY(qrl_check_count("the number of hidden layers", layers, 0, QRL_MAX_HIDDEN_LAYERS));
+    QRL_TRY(qrl_check_array("hidden", hidden, layers, layers));
+    *shape = (qrl_network_shape){(uint32_t)layers, {inputs}, QRL_TANH, QRL_TANH};
+    for (size_t i = 0; i < layers; i++) {
+        QRL_TRY(qrl_check_count("the width of a hidden layer", hidden[i], 1, QRL_MAX_HIDDEN_UNITS));
+        shape->widths[i + 1] = hidden[i];
+    }
+    return qrl_check_count("the network's number of parameters", qrl_layer_offset(shape, layers), 0,
+                           QRL_MAX_PARAMS);
+}
+
+qrl_status qrl_network_model_create(uint32_t inputs, const uint32_t *hidden, size_t layers,
+                                    qrl_model **model) {
+    qrl_network_shape shape;
+    QRL_TRY(read_shape(inputs, hidden, layers, &shape));
+    const uint32_t units = shape.widths[layers];
+    network_model *made = NULL;
+    QRL_ALLOC(made, 1);
+    made->units = qrl_alloc((size_t)ROWS * units + inputs, sizeof *made->units);
+    const qrl_status status =
+        made->units ? qrl_network_create(&shape, false, ROWS, &made->network) : QRL_ERROR_MEMORY;
+    if (status != QRL_OK) {
+        free_model(&made->model);
+        return status;
+    }
+    made->rates = made->units + (size_t)ROWS * units;
+    made->model = (qrl_model){.table = &table,
+                              .inputs = inputs,
+                              .outputs = units + 1,
+                              .param_count = qrl_layer_offset(&shape, layers),
+                              .grain = ROWS,
+                              .bounds = &bounds,
+                              .has_penalty = layers > 0,
+                              .realtime = true,
+                              .network = &made->network->shape};
+    *model = &made->model;
+    return QRL_OK;
+}

@@ -1,0 +1,223 @@
+/* The Gaussian head: each number of an action is a normal draw, which tanh squashes into its
+ * bounds (Haarnoja et al., 2018). The scores are the means, and then the log-deviations. */
+#include "base/statistics.h"
+#include "policy/head.h"
+
+#include <math.h>
+
+static const double LEAST_LOG_DEVIATION = -5;
+static const double MOST_LOG_DEVIATION = 2;
+static const double FIRST_LOG_DEVIATION = -0.5;
+/* An action at its bound has no finite draw. This one is within 1e-8 of it. */
+static const double FARTHEST_DRAW = 10;
+
+static uint32_t count_scores(const qrl_space *space) { return 2 * space->length; }
+
+static double log_deviation(double score) {
+    score = score < MOST_LOG_DEVIATION ? score : MOST_LOG_DEVIATION;
+    return score > LEAST_LOG_DEVIATION ? score : LEAST_LOG_DEVIATION;
+}
+
+static double half_range(const qrl_space *space, size_t i) {
+    return space->high[i] / 2 - space->low[i] / 2;
+}
+
+static double middle(const qrl_space *space, size_t i) {
+    return space->low[i] / 2 + space->high[i] / 2;
+}
+
+static double to_action(const qrl_space *space, size_t i, double draw) {
+    const double action = middle(space, i) + half_range(space, i) * tanh(draw);
+    return fmin(fmax(action, space->low[i]), space->high[i]);
+}
+
+static void perturb(const qrl_policy_head *head, size_t count, const double *scores,
+                    const double *noise, double *actions) {
+    const size_t width = head->space->length;
+    for (size_t row = 0; row < count; row++, scores += 2 * width) {
+        for (size_t i = 0; i < width; i++) {
+            const double offset = noise ? exp(log_deviation(scores[width + i])) * *noise++ : 0;
+            *actions++ = to_action(head->space, i, scores[i] + offset);
+        }
+    }
+}
+
+static void choose(const qrl_policy_head *head, size_t count, const double *scores,
+                   qrl_random *streams, double *actions) {
+    const size_t width = head->space->length;
+    for (size_t at = 0; streams && at < count * width; at++) {
+        actions[at] = qrl_random_normal(&streams[at / width]);
+    }
+    perturb(head, count, scores, streams ? actions : NULL, actions);
+}
+
+static void to_draws(const qrl_space *space, size_t count, const double *actions, double *draws) {
+    for (size_t at = 0; at < count * space->length; at++) {
+        const size_t i = at % space->length;
+        const double half = half_range(space, i);
+        const double unit = half > 0 ? qrl_cut_off((actions[at] - middle(space, i)) / half, 1) : 0;
+        draws[at] = qrl_cut_off(atanh(unit), FARTHEST_DRAW);
+    }
+}
+
+static void log_probability(const qrl_policy_head *head, size_t count, const double *scores,
+                            const double *draws, double *logs) {
+    const size_t width = head->space->length;
+    for (size_t row = 0; row < count; row++, scores += 2 * width) {
+        logs[row] = 0;
+        for (size_t i = 0; i < width; i++) {
+            const double spread = log_deviation(scores[width + i]);
+            const double z = (*draws++ - scores[i]) * exp(-spread);
+            logs[row] -= z * z / 2 + spread;
+        }
+    }
+}
+
+/* The entropy is that of the draws, before they are squashed. */
+static void backward(const qrl_policy_head *head, size_t count, const double *scores,
+                     const double *draws, const double *d_logs, double d_entropy,
+                     double *d_scores) {
+    const size_t width = head->space->length;
+    for (size_t row = 0; row < count; row++, scores += 2 * width, d_scores += 2 * width) {
+        for (size_t i = 0; i < width; i++) {
+            const double spread = log_deviation(scores[width + i]);
+            const double precision = exp(-spread);
+            const double z = (*draws++ - scores[i]) * precision;
+            d_scores[i] = d_logs[row] * z * precision;
+            d_scores[width + i] =
+                spread == scores[width + i] ? d_logs[row] * (z * z - 1) + d_entropy : 0;
+        }
+    }
+}
+
+static void reparameterise(const qrl_policy_head *head, size_t count, const double *scores,
+                           const double *noise, double *units, double *logs) {
+    const size_t width = head->space->length;
+    for (size_t row = 0; row < count; row++, scores += 2 * width) {
+        logs[row] = 0;
+        for (size_t i = 0; i < width; i++, noise++) {
+            const double spread = log_deviation(scores[width + i]);
+            const double draw = scores[i] + exp(spread) * *noise;
+            /* With e = exp(-2 |u|), tanh |u| is (1 - e) / (1 + e), and its slope 4 e / (1 + e)^2. */
+            const double e = exp(-2 * fabs(draw));
+            *units++ = copysign((1 - e) / (1 + e), draw);
+            logs[row] += 2 * (fabs(draw) + log((1 + e) / 2)) - *noise * *noise / 2 - spread -
+                         log(2 * QRL_PI) / 2;
+        }
+    }
+}
+
+static void reparameterise_backward(const qrl_policy_head *head, size_t count, const double *scores,
+                                    const qrl_reparameterised *d, double *d_scores) {
+    const size_t width = head->space->length;
+    for (size_t row = 0, at = 0; row < count; row++, scores += 2 * width, d_scores += 2 * width) {
+        for (size_t i = 0; i < width; i++, at++) {
+            const double unit = d->units[at];
+            const double spread = log_deviation(scores[width + i]);
+            d_scores[i] = d->d_units[at] * (1 - unit * unit) + 2 * d->d_log * unit;
+            d_scores[width + i] = spread == scores[width + i]
+                                      ? d_scores[i] * exp(spread) * d->noise[at] - d->d_log
+                                      : 0;
+        }
+    }
+}
+
+static void declare_c(const qrl_policy_head *head, const qrl_source *source) {
+    (void)head;
+    qrl_emit(source,
+             "/* Writes the greedy action, which is within its bounds, and returns 0. On failure it\n"
+             " * writes NaN and returns -1. */\n"
+             "int @_act_values(const $ *observation, $ *action);\n");
+}
+
+/* Rounding a bound to float must not widen it. */
+static void emit_bounds(const qrl_source *source, const char *name, const double *bounds,
+                        const double *opposite, size_t count) {
+    double inward[QRL_MAX_ACTIONS];
+    for (size_t i = 0; i < count; i++) {
+        const float near = (float)bounds[i];
+        const bool outside = (near - bounds[i]) * (opposite[i] - bounds[i]) < 0;
+        inward[i] = source->single && outside && isfinite(near)
+                        ? nextafterf(near, near < bounds[i] ? INFINITY : -INFINITY)
+                        : bounds[i];
+    }
+    qrl_emitf(source, "static const $ @_%s[@_ACTION_SIZE]", name);
+    qrl_emit_reals(source, inward, count);
+}
+
+static void define_c(const qrl_policy_head *head, const qrl_source *source) {
+    const qrl_space *space = head->space;
+    emit_bounds(source, "low", space->low, space->high, space->length);
+    emit_bounds(source, "high", space->high, space->low, space->length);
+    qrl_emit(source,
+             "\n"
+             "int @_act_values(const $ *observation, $ *action) {\n"
+             "    $ scores[@_SCORES];\n"
+             "    const int fine = @_scores(observation, scores);\n"
+             "    for (int i = 0; i < @_ACTION_SIZE; i++) {\n"
+             "        const $ low = @_low[i], high = @_high[i];\n"
+             "        const $ unit = fine ? tanh`(scores[i]) : ($)NAN;\n"
+             "        const $ value = low / 2 + high / 2 + (high / 2 - low / 2) * unit;\n"
+             "        action[i] = value < low ? low : value > high ? high : value;\n"
+             "    }\n"
+             "    return fine ? 0 : -1;\n"
+             "}\n");
+}
+
+static const qrl_distribution squashed_normal = {
+    .count_scores = count_scores,
+    .choose = choose,
+    .to_draws = to_draws,
+    .log_probability = log_probability,
+    .backward = backward,
+    .perturb = perturb,
+    .reparameterise = reparameterise,
+    .reparameterise_backward = reparameterise_backward,
+    .declare_c = declare_c,
+    .define_c = define_c,
+};
+
+static qrl_status adapt(qrl_circuit *circuit, const qrl_space *space,
+                        const qrl_policy_options *options) {
+    (void)space;
+    (void)options;
+    return qrl_observe_features(circuit, true);
+}
+
+/* The deviations start the same everywhere: the last output is 1. */
+static void start(const qrl_policy_head *head, double *weights) {
+    const size_t outputs = head->model->outputs;
+    for (size_t at = head->space->length * outputs; at < head->scores * outputs; at++) {
+        weights[at] = at % outputs == outputs - 1 ? FIRST_LOG_DEVIATION : 0;
+    }
+}
+
+static double gain(const qrl_policy_head *head) {
+    const qrl_model *model = head->model;
+    double length = 0;
+    for (size_t i = 0; i < head->space->length; i++) {
+        const qrl_extent mean = model->bounds->extent(model, head->weights + i * model->outputs, NULL);
+        length = hypot(length, half_range(head->space, i) * mean.half_spread);
+    }
+    return length;
+}
+
+static void explain(const qrl_policy_head *head, qrl_text *text) {
+    for (uint32_t i = 0; i < head->space->length; i++) {
+        qrl_text_printf(text,
+                        "// Number %u of the greedy action is %.17g + %.17g * tanh(weights_%u . "
+                        "(out0, ...)).\n",
+                        i, middle(head->space, i), half_range(head->space, i), i);
+    }
+    qrl_text_printf(text, "// The later weights give the log-deviations of sampled actions.\n");
+    qrl_explain_weights(head, text);
+}
+
+const qrl_head_table qrl_gaussian_head = {
+    .distribution = &squashed_normal,
+    .weighted = true,
+    .adapt = adapt,
+    .start = start,
+    .gain = gain,
+    .explain = explain,
+};

@@ -1,0 +1,53 @@
+/* The latest transitions, for learners that train on them again and again. Observations stay in the
+ * environment's units, since the input stage moves. */
+#ifndef QRL_TRAIN_REPLAY_H
+#define QRL_TRAIN_REPLAY_H
+
+#include "train/critic.h"
+#include "train/transitions.h"
+
+typedef struct {
+    /* A ring with a row a step, and one more after an episode that was cut short. */
+    qrl_state_array *ring;
+    size_t width, capacity;
+    double *cursor; /* the row to write next */
+    qrl_value_units units;
+
+    /* How to take the last batch back. */
+    bool changed;
+    size_t old_length, old_cursor, overwritten;
+    double *undo;
+    size_t undo_capacity;
+} qrl_replay;
+
+/* A minibatch. The value of a sample is its reward plus its discount times the value of its next
+ * inputs, all in value units. */
+typedef struct {
+    size_t count;
+    double *inputs, *next_inputs, *draws, *rewards, *discounts;
+    double *observations; /* room for the draw */
+} qrl_replayed;
+
+/* Start from {0}, and release it even after a failure. */
+qrl_status qrl_replay_init(qrl_replay *replay, const qrl_actor *actor, qrl_state *state);
+void qrl_replay_release(qrl_replay *replay);
+
+/* At most once before each qrl_replay_finish(). It gives the number of minibatches now due. */
+qrl_status qrl_replay_add(qrl_replay *replay, qrl_actor *actor, const qrl_transitions *batch,
+                          uint64_t *due);
+void qrl_replay_finish(qrl_replay *replay, bool failed);
+
+/* Checks rows that came from a checkpoint. */
+qrl_status qrl_replay_check(const qrl_replay *replay, const qrl_policy *policy);
+
+/* The pieces of memory that a minibatch needs, for qrl_actor_lend(). */
+#define QRL_REPLAYED_PIECES(part, policy)                                                          \
+    {&(part).inputs, (part).count * (policy)->stage.inputs},                                       \
+        {&(part).next_inputs, (part).count * (policy)->stage.inputs},                              \
+        {&(part).draws, (part).count * (policy)->actions.length}, {&(part).rewards, (part).count}, \
+        {&(part).discounts, (part).count},                                                         \
+        {&(part).observations, 2 * (part).count * (policy)->stage.space.length}
+
+void qrl_replay_draw(const qrl_replay *replay, qrl_actor *actor, const qrl_replayed *part);
+
+#endif
