@@ -587,7 +587,9 @@ enum qrl_head {
     QRL_HEAD_PROPORTIONAL = 3,
     /** For real actions. Weights, as for softmax but with a bias, give the mean and the
      * log-deviation of a normal draw for each number, and tanh squashes it into its bounds. */
-    QRL_HEAD_GAUSSIAN = 4
+    QRL_HEAD_GAUSSIAN = 4,
+    /** Like softmax with a bias, but DQN trains the scores to be the actions' values. */
+    QRL_HEAD_Q = 5
 };
 
 /** Which Lipschitz bound to give. */

@@ -30,7 +30,8 @@
     X(QRL_HEAD_BORN, born) \
     X(QRL_HEAD_SOFTMAX, softmax) \
     X(QRL_HEAD_PROPORTIONAL, proportional) \
-    X(QRL_HEAD_GAUSSIAN, gaussian)
+    X(QRL_HEAD_GAUSSIAN, gaussian) \
+    X(QRL_HEAD_Q, q)
 
 #define QRL_EACH_BOUND(X, AUTO) \
     X(QRL_BOUND_TIGHT, tight) \

@@ -494,7 +494,8 @@ const QRL_HEAD_BORN = 1
 const QRL_HEAD_SOFTMAX = 2
 const QRL_HEAD_PROPORTIONAL = 3
 const QRL_HEAD_GAUSSIAN = 4
-const qrl_head = (; auto = 0, born = 1, softmax = 2, proportional = 3, gaussian = 4)
+const QRL_HEAD_Q = 5
+const qrl_head = (; auto = 0, born = 1, softmax = 2, proportional = 3, gaussian = 4, q = 5)
 
 # Which Lipschitz bound to give.
 const QRL_BOUND_TIGHT = 0

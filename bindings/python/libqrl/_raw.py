@@ -354,7 +354,8 @@ QRL_HEAD_BORN = 1
 QRL_HEAD_SOFTMAX = 2
 QRL_HEAD_PROPORTIONAL = 3
 QRL_HEAD_GAUSSIAN = 4
-qrl_head = {"auto": 0, "born": 1, "softmax": 2, "proportional": 3, "gaussian": 4}
+QRL_HEAD_Q = 5
+qrl_head = {"auto": 0, "born": 1, "softmax": 2, "proportional": 3, "gaussian": 4, "q": 5}
 
 # Which Lipschitz bound to give.
 QRL_BOUND_TIGHT = 0

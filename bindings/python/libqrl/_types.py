@@ -10,7 +10,7 @@ from typing import Literal, TypedDict
 Engine = Literal["auto", "lanes", "dense", "fock"]
 Precision = Literal["float64", "float32"]
 Failure = Literal["early_end", "time_limit", "never", "unrewarded", "unknown"]
-Head = Literal["auto", "born", "softmax", "proportional", "gaussian"]
+Head = Literal["auto", "born", "softmax", "proportional", "gaussian", "q"]
 Bound = Literal["tight", "paper"]
 Ansatz = Literal["auto", "regqpg", "affine"]
 ModelKind = Literal["circuit", "network"]
