@@ -924,7 +924,9 @@ enum qrl_algorithm {
     /** Proximal policy optimisation with a neural critic, for any actions. */
     QRL_ALGORITHM_PPO = 4,
     /** Soft actor-critic, for real actions. It takes fewer steps than PPO, and more time. */
-    QRL_ALGORITHM_SAC = 5
+    QRL_ALGORITHM_SAC = 5,
+    /** Double Q-learning, for discrete actions. Except under the Q head, a critic helps. */
+    QRL_ALGORITHM_DQN = 6
 };
 
 /** What an update minimises, beside the penalties. */

@@ -828,7 +828,8 @@ const QRL_ALGORITHM_REGQPG = 2
 const QRL_ALGORITHM_BANDIT = 3
 const QRL_ALGORITHM_PPO = 4
 const QRL_ALGORITHM_SAC = 5
-const qrl_algorithm = (; auto = 0, natural = 1, regqpg = 2, bandit = 3, ppo = 4, sac = 5)
+const QRL_ALGORITHM_DQN = 6
+const qrl_algorithm = (; auto = 0, natural = 1, regqpg = 2, bandit = 3, ppo = 4, sac = 5, dqn = 6)
 
 # What an update minimises, beside the penalties.
 const QRL_LOSS_PAPER = 0

@@ -574,7 +574,8 @@ QRL_ALGORITHM_REGQPG = 2
 QRL_ALGORITHM_BANDIT = 3
 QRL_ALGORITHM_PPO = 4
 QRL_ALGORITHM_SAC = 5
-qrl_algorithm = {"auto": 0, "natural": 1, "regqpg": 2, "bandit": 3, "ppo": 4, "sac": 5}
+QRL_ALGORITHM_DQN = 6
+qrl_algorithm = {"auto": 0, "natural": 1, "regqpg": 2, "bandit": 3, "ppo": 4, "sac": 5, "dqn": 6}
 
 # What an update minimises, beside the penalties.
 QRL_LOSS_PAPER = 0
