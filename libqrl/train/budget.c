@@ -63,6 +63,8 @@ static qrl_status replace_budget(qrl_trainer *trainer, const qrl_trainer_options
     }
     trainer->options = *options;
     tally->ran_out = 0;
+    /* As in qrl_trainer_train(), so that `finished` tells a loop of steps the same as it. */
+    tally->progress.solved &= tally->validated;
     return QRL_OK;
 }
 
