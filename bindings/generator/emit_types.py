@@ -18,6 +18,7 @@ TYPES = {"count": "int", "flag": "bool", "real": "float"}
 # The options that Python passes on as keywords, and those of them that it treats itself.
 KEYWORDS = {
     "qrl_ansatz_options": {"layers"},
+    "qrl_classical_options": set(),
     "qrl_trainer_options": {"algorithm", "lipschitz", "target_return"},
 }
 

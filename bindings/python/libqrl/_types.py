@@ -32,6 +32,10 @@ class AnsatzOptions(TypedDict, total=False):
     ansatz: Ansatz | None
     entangle: bool | None
 
+class ClassicalOptions(TypedDict, total=False):
+    head: Head | None
+    seed: int | None
+
 class TrainerOptions(TypedDict, total=False):
     loss: Loss | None
     optimizer: Optimizer | None
