@@ -1,6 +1,5 @@
 """The library's qubit gates, as its own messages list them, and Qiskit's for each."""
 
-import ctypes
 import re
 
 import pytest
@@ -8,9 +7,6 @@ from qiskit.circuit.library import RYGate, RZGate, get_standard_gate_name_mappin
 from qiskit.quantum_info import Operator
 
 import libqrl as qrl
-from libqrl import _raw as raw
-from libqrl._library import declare
-from libqrl.angle import c_angle
 
 
 def refusal(gate):
@@ -32,9 +28,3 @@ def qiskit_gate(name, angles):
         phi, theta, omega = angles
         return Operator(RZGate(omega)).dot(RYGate(theta)).dot(RZGate(phi))
     return get_standard_gate_name_mapping()[name].base_class(*angles)
-
-
-def add_pauli_rotation(circuit, product, angle):
-    types = ctypes.POINTER(raw.qrl_circuit), ctypes.c_char_p, ctypes.POINTER(raw.qrl_angle)
-    function = declare("qrl_circuit_add_pauli_rotation", raw.qrl_status, *types)
-    circuit._call(function, product.encode(), c_angle(angle))

@@ -6,7 +6,7 @@ import re
 
 import numpy as np
 import pytest
-from gate_table import add_pauli_rotation, qubit_gates
+from gate_table import qubit_gates
 from qasm_importer import wrapped_state
 from qiskit import qasm3
 from qiskit.quantum_info import Statevector
@@ -89,7 +89,7 @@ def test_every_gate(gate, wires, count):
 
 @pytest.mark.parametrize("product", ["Y2", "Z0 Z1 Z3", "Y3 Z0 X1 Y2", "X0 Y0 X1 Y1"])
 def test_pauli_rotation(product):
-    check_gate(lambda circuit, angles: add_pauli_rotation(circuit, product, angles[0]), qubits=4)
+    check_gate(lambda circuit, angles: circuit.add_pauli_rotation(product, angles[0]), qubits=4)
 
 
 def test_the_importer_that_wraps_differs_from_qiskit():
@@ -169,7 +169,7 @@ def test_long_sums_in_every_gate(inputs):
     for name, wires, count in qubit_gates():
         angles = [sum(rng.normal() * qrl.input(i) for i in range(inputs)) for _ in range(count)]
         circuit.add(name, rng.permutation(3)[:wires], *angles)
-    add_pauli_rotation(circuit, "I", sum(qrl.input(i) for i in range(inputs)))
+    circuit.add_pauli_rotation("I", sum(qrl.input(i) for i in range(inputs)))
     check_born(qrl.Policy(circuit, actions=8), 3, rng.normal(size=inputs))
 
 

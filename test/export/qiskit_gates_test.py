@@ -2,7 +2,7 @@
 
 import numpy as np
 import pytest
-from gate_table import add_pauli_rotation, qiskit_gate, qubit_gates
+from gate_table import qiskit_gate, qubit_gates
 from qiskit.circuit.library import PauliEvolutionGate, RYGate
 from qiskit.quantum_info import Operator, SparsePauliOp, Statevector
 
@@ -32,7 +32,7 @@ def test_pauli_rotation(letters, engine):
     for wire in range(qubits):
         circuit.add("ry", [wire], 0.4 + wire)
         expected = expected.evolve(RYGate(0.4 + wire), [wire])
-    add_pauli_rotation(circuit, " ".join(f"{p}{wire}" for wire, p in enumerate(letters)), 7.3)
+    circuit.add_pauli_rotation(" ".join(f"{p}{wire}" for wire, p in enumerate(letters)), 7.3)
     rotation = PauliEvolutionGate(SparsePauliOp(letters[::-1]), 7.3 / 2).definition
     np.testing.assert_allclose(
         circuit.state([], []), expected.evolve(rotation).data, rtol=0, atol=1e-14

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Iterable, Sequence
-from typing import Any, Literal
+from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -11,10 +11,9 @@ from . import _convert as convert
 from . import _raw as raw
 from ._convert import Floats, span
 from ._handle import Simulated, defaults, info_field
+from ._types import Engine, Precision
 from .angle import Angle, c_angle
 
-Engine = Literal["auto", "lanes", "dense", "fock"]
-Precision = Literal["float64", "float32"]
 Wires = int | Sequence[int]
 
 
@@ -113,13 +112,17 @@ class Circuit(Simulated):
     def add(self, gate: str, wires: Wires, *angles: Angle | float) -> None:
         """Appends a gate by name, as in `add("ry", [0], param(0))`. Controls come first.
 
-        Qubit gates: h x y z s sdg t tdg sx cx cy cz swap ccx, and with one angle rx ry rz rxx ryy
-        rzz p crx cry crz cp. Photonic gates: displace(r, phi), squeeze(r, phi), rotate(phi),
-        kerr(kappa), beamsplitter(theta, phi) and cross_kerr(kappa).
+        Qubit gates follow Qiskit, and photonic ones Strawberry Fields. docs/reference.md lists
+        them, and so does the error for an unknown name.
         """
         arguments = (raw.qrl_angle * len(angles))(*map(c_angle, angles))
         name = convert.text("gate", gate)
         self._call(raw.qrl_circuit_add, name, *span(_wires(wires)), arguments, len(angles))
+
+    def add_pauli_rotation(self, product: str, angle: Angle | float) -> None:
+        """Appends exp(-i angle P / 2) for a product P of Pauli operators, such as "X0 Y2 Z3"."""
+        name = convert.text("product", product)
+        self._call(raw.qrl_circuit_add_pauli_rotation, name, c_angle(angle))
 
     def add_unitary(self, wires: Wires, matrix: ArrayLike) -> None:
         """Appends a fixed unitary, whose indices have wires[j] as bit j."""

@@ -57,6 +57,7 @@ _BY_STATUS = {
     raw.QRL_ERROR_CALLBACK: CallbackError,
     raw.QRL_ERROR_NUMERIC: NumericError,
     raw.QRL_ERROR_LEAK: LeakError,
+    raw.QRL_ERROR_BUSY: BusyError,
 }
 
 
