@@ -7,10 +7,11 @@
 >>> result = qrl.evaluate(policy, env)
 """
 
+import ctypes
 import importlib
 from types import MappingProxyType, ModuleType
 
-from . import _raw
+from . import _handle, _raw
 from .analysis import (
     AttractionMap,
     Estimate,
@@ -40,6 +41,7 @@ from .errors import (
 from .evaluation import Evaluation, evaluate
 from .policy import Policy
 from .records import Episode, History, Progress, Stage
+from .spaces import Space
 from .trainer import Trainer
 
 __version__: str = _raw.qrl_version().decode()
@@ -71,16 +73,25 @@ __all__ = [
     "Policy",
     "Progress",
     "RobustnessCurve",
+    "Space",
     "Stage",
     "Step",
     "Trainer",
     "UnsupportedError",
     "attraction_map",
     "evaluate",
+    "instruction_set",
     "mean_interval",
     "param",
     "robustness_curve",
 ]
+
+
+def instruction_set() -> str:
+    """The instruction set whose kernels run: "avx512", "avx2" or "baseline"."""
+    name = ctypes.c_char_p()
+    _handle.call((), _raw.qrl_instruction_set, name)
+    return (name.value or b"").decode()
 
 
 def __getattr__(name: str) -> ModuleType:

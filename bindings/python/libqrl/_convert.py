@@ -2,15 +2,17 @@
 and cut strings short."""
 
 import ctypes
+import inspect
 import operator
 import os
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from ._library import Struct
+from ._raw import QRL_VALIDATE_AUTO
 from .errors import ArgumentError
 
 Floats = NDArray[np.float64]
@@ -40,9 +42,14 @@ def real(name: str, value: Any) -> float:
 
 def flag(name: str, value: Any) -> int:
     """Gives 1 or 0, and refuses a value such as "no" that is merely truthy."""
-    if getattr(value, "ndim", 0) or value not in (True, False):
+    if type(value) is not bool and (is_array(value) or value not in (True, False)):
         raise TypeError(f"{name} must be True or False, not {value!r}")
     return int(value)
+
+
+def is_array(value: Any) -> bool:
+    """Whether `value` is an array with at least one axis."""
+    return getattr(value, "ndim", 0) > 0
 
 
 def choice(name: str, value: str, choices: Mapping[str, int]) -> int:
@@ -50,6 +57,16 @@ def choice(name: str, value: str, choices: Mapping[str, int]) -> int:
     if value not in choices:
         raise ArgumentError(f"{name} is {value!r}; it must be one of {', '.join(choices)}")
     return choices[value]
+
+
+def check_keywords(function: Callable[..., Any], given: Mapping[str, Any], options: type) -> None:
+    """Refuses a keyword that `function` lacks. `options` is the TypedDict of its `**options`."""
+    if unknown := [name for name in given if name not in options.__annotations__]:
+        parameters = inspect.signature(function).parameters.values()
+        own = (each.name for each in parameters if each.default is not each.empty)
+        legal = ", ".join(sorted({*own, *options.__annotations__}))
+        caller = function.__qualname__.removesuffix(".__init__")
+        raise TypeError(f"{caller} has no option {unknown[0]!r}; its options are {legal}")
 
 
 def text(name: str, value: str) -> bytes:
@@ -92,7 +109,7 @@ def array(name: str, value: ArrayLike, *shapes: Shape, dtype: Any = _FLOAT64) ->
         expected = " or ".join(str(shape).replace("'", "") for shape in shapes)
         raise ArgumentError(f"{name} has shape {given.shape}; expected {expected}")
     if given.dtype is not dtype:
-        given = _cast(name, given, np.dtype(dtype))
+        return _cast(name, given, dtype)
     flags = given.flags
     return given if flags.c_contiguous and flags.aligned else given.copy()
 
@@ -111,7 +128,10 @@ def _matches(actual: tuple[int, ...], shape: Shape) -> bool:
     )
 
 
-def _cast(name: str, given: NDArray[Any], dtype: np.dtype[Any]) -> NDArray[Any]:
+def _cast(name: str, given: NDArray[Any], dtype: Any) -> NDArray[Any]:
+    if dtype is _FLOAT64 and given.dtype.kind in "fi":  # as at each step of most environments
+        return given.astype(dtype, "C")
+    dtype = np.dtype(dtype)
     whole = dtype.kind in "iu"
     accepted, description = _KINDS["i" if whole else dtype.kind]
     if given.size and given.dtype.kind not in accepted:
@@ -140,6 +160,10 @@ def set_fields(struct: Struct, **values: Any) -> None:
             value = choice(name, value, struct._enums_[name])
         elif name in struct._flags_:
             value = flag(name, value)
+        elif name in struct._may_be_auto_ and isinstance(value, str):
+            value = choice(f"{name}, unless a number,", value, {"auto": QRL_VALIDATE_AUTO})
+        elif isinstance(value, Struct):
+            value = ctypes.pointer(value)
         elif types[name] is ctypes.c_double:
             value = real(name, value)
         elif types[name] is ctypes.c_char_p:
@@ -166,6 +190,8 @@ def get_field(struct: Struct, name: str) -> Any:
         return next(key for key, number in struct._enums_[name].items() if number == value)
     if name in struct._flags_:
         return bool(value)
+    if name in struct._may_be_auto_ and value == QRL_VALIDATE_AUTO:
+        return "auto"
     return value.decode() if isinstance(value, bytes) else value
 
 

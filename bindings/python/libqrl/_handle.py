@@ -81,7 +81,7 @@ class Handle:
     def _open(self: H, handles: Iterable["Handle"], function: Any, *arguments: Any) -> H:
         """Takes the handle that a C function gives out through its last argument."""
         pointer = ctypes.POINTER(self._c_type)()
-        call(handles, function, *arguments, pointer)
+        call(handles, interruptibly, function, *arguments, pointer)
         self._pointer = pointer
         return self
 
@@ -106,7 +106,7 @@ class Handle:
         """Gives the text that a C function writes last."""
         text = ctypes.c_char_p()
         try:
-            self._call(function, *arguments, text)
+            self._run(function, *arguments, text)
             return (text.value or b"").decode()
         finally:
             raw.qrl_text_free(text)
@@ -128,6 +128,7 @@ class Simulated(Handle):
     _set_threads: ClassVar[Any]
     _to_json: ClassVar[Any]
     _from_json: ClassVar[Any]
+    _unsaved: ClassVar[tuple[str, ...]] = ("threads",)  # what a pickle keeps beside the JSON
     _threads: int
 
     @property
@@ -162,7 +163,8 @@ class Simulated(Handle):
         return self.copy()
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return self.from_json, (self.to_json(),), (None, {"threads": self.threads})
+        unsaved = {name: getattr(self, name) for name in self._unsaved}
+        return self.from_json, (self.to_json(),), (None, unsaved)
 
 
 class info_field(Generic[T]):
@@ -187,3 +189,12 @@ def pointer_of(name: str, value: H, expected: type[H]) -> Any:
     if not isinstance(value, expected):
         raise TypeError(f"{name} must be a libqrl.{expected.__name__}, not {value!r}")
     return value._pointer
+
+
+def optional_pointer(name: str, value: H | None, expected: type[H]) -> Any:
+    """Like `pointer_of`, but lets None through."""
+    return None if value is None else pointer_of(name, value, expected)
+
+
+def present(*handles: Handle | None) -> tuple[Handle, ...]:
+    return tuple(handle for handle in handles if handle is not None)

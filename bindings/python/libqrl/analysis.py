@@ -1,6 +1,5 @@
 """How policies fare under observation noise and from other starts."""
 
-import copy
 import math
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass
@@ -108,6 +107,11 @@ def attraction_map(
     """
     _check_confidence(confidence)
     edges = _grid_edges(grid)
+    if env.failure == "unknown":
+        raise ArgumentError(
+            f"an attraction rate needs to know which episodes of {env.name} fail; make the"
+            " environment with the option failure"
+        )
     run = _runner(policies, env, seed, episodes=episodes, greedy=greedy, threads=threads)
     rates = []
     for cell in product(*map(pairwise, edges.values())):
@@ -129,7 +133,7 @@ def _runner(
     members = [policies] if isinstance(policies, Policy) else list(policies)
     if not members:
         raise ArgumentError("policies is empty; it needs at least one")
-    trial = copy.copy(env)
+    trial = env._with_own_settings()
 
     def run(setting: str, value: Any) -> list[Evaluation]:
         setattr(trial, setting, value)

@@ -1,9 +1,11 @@
 """Runs a user's reset and step functions on the batches that the C library hands over."""
 
+import copy
 import ctypes
+import inspect
 import math
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
@@ -11,7 +13,11 @@ from numpy.typing import ArrayLike, NDArray
 
 from . import _convert as convert
 from ._convert import Floats
-from .errors import CallbackError
+from .errors import CallbackError, UnsupportedError
+from .spaces import Space
+
+# NumPy's RandomState, JAX and many simulators take no wider seed.
+_SEED_MASK = 2**31 - 1
 
 
 @dataclass(slots=True)
@@ -19,72 +25,117 @@ class Batch:
     """The episodes that a function of `Env.batched` works on, one a row. Assign to the results, or
     write into them.
 
-    Given to both: `slots`, each episode's instance, below `max_batch`; `seeds`, fresh random bits;
-    and `states`, which the library keeps between calls. Reset is given `starts`, drawn from the
-    start ranges, and sets `states` and `observations`. Step is given `actions`, and sets those two,
-    `rewards` and, where they are not zero, `terminated`, `truncated` and `regrets`.
+    Given to both: `slots`, each episode's instance, below `max_batch`; `bits`, 64 fresh random bits
+    an episode; `seeds`, the lowest 31 of those; and `states`, which the library keeps between
+    calls. Reset is given `starts`, drawn from the start ranges, and sets `states` and
+    `observations`. Step is given `actions`, and sets those two, `rewards` and, where they apply,
+    `terminated`, `truncated` and `regrets`.
     """
 
     slots: NDArray[np.uint32]
     seeds: NDArray[np.uint64]
     starts: Floats
-    actions: NDArray[np.int32]
+    actions: Any
     states: Floats
-    observations: Floats
+    observations: Any
     rewards: Floats
     regrets: Floats
     terminated: NDArray[np.bool_]
     truncated: NDArray[np.bool_]
+    bits: NDArray[np.uint64] = field(default_factory=lambda: np.empty(0, np.uint64))
+
+
+@dataclass(frozen=True)
+class Functions:
+    """The user's two functions. A deep copy has a plant of its own, or is refused."""
+
+    reset: Callable[..., Any]
+    step: Callable[..., Any]
+    keep_state: bool
+
+    def __post_init__(self) -> None:
+        if not (callable(self.reset) and callable(self.step)):
+            raise TypeError("reset and step must be functions")
+
+    def __deepcopy__(self, memo: dict[int, Any]) -> "Functions":
+        advice = "make a second Env, or let reset and step be methods of an object that copies"
+        pair = self.reset, self.step
+        plain = [function for function in pair if inspect.isfunction(function)]
+        if not plain:
+            reset, step = independent_copy(pair, memo, advice)
+            return Functions(reset, step, self.keep_state)
+        # Python never copies a plain function, nor what it has captured.
+        if self.keep_state and (len(plain) == 1 or any(each.__closure__ for each in plain)):
+            raise UnsupportedError(f"a copy of this Env would drive the same plant; {advice}")
+        return self
+
+
+def independent_copy(value: Any, memo: dict[int, Any], advice: str) -> Any:
+    try:
+        return copy.deepcopy(value, memo)
+    except Exception as error:
+        raise UnsupportedError(f"this Env cannot be copied ({error}); {advice}") from error
 
 
 @dataclass
 class Batched:
     """Dynamics on arrays. They get copies, since a traceback may keep them past C's call."""
 
-    user_reset: Callable[[Batch], None]
-    user_step: Callable[[Batch], None]
-    observation_size: int
+    functions: Functions
+    observations: Space
+    actions: Space
+    start_names: Sequence[str]
     state_size: int
-    start_size: int
 
     def reset(self, pointer: Any) -> None:
         source = pointer.contents
         batch = self._blank(source)
-        batch.starts = convert.copy_array(source.starts, source.count, self.start_size)
-        self.user_reset(batch)
+        batch.starts = convert.copy_array(source.starts, source.count, len(self.start_names))
+        self.functions.reset(batch)
         self._store(batch, source)
 
     def step(self, pointer: Any) -> None:
         source = pointer.contents
         batch = self._blank(source)
-        batch.actions = convert.copy_array(source.actions, source.count)
+        batch.actions = self._actions(source)
         batch.states = convert.copy_array(source.states, source.count, self.state_size)
-        self.user_step(batch)
+        unreported = batch.regrets
+        self.functions.step(batch)
+        if batch.regrets is not unreported:
+            batch.regrets = _reported(convert.array("regrets", batch.regrets, unreported.shape))
         self._store(batch, source)
         for name in ("rewards", "regrets", "terminated", "truncated"):
             _write(name, getattr(batch, name), getattr(source, name), source.count)
         _check_set("rewards", source.rewards)
 
+    def _actions(self, source: Any) -> Any:
+        if self.actions._is_index:
+            return convert.copy_array(source.actions, source.count)
+        rows = convert.copy_array(source.action_values, source.count, self.actions.size)
+        return self.actions._value(rows)
+
     def _blank(self, source: Any) -> Batch:
         """What must be set starts as NaN, so that it is refused if it is forgotten."""
         count = source.count
+        bits = convert.copy_array(source.seeds, count)
         return Batch(
             slots=convert.copy_array(source.slots, count),
-            seeds=convert.copy_array(source.seeds, count),
+            seeds=bits & _SEED_MASK,
             starts=np.empty((count, 0)),
             actions=np.empty(0, np.int32),
             states=np.zeros((count, self.state_size)),
-            observations=np.full((count, self.observation_size), np.nan),
+            observations=np.full((count, self.observations.size), np.nan),
             rewards=np.full(count, np.nan),
-            regrets=np.zeros(count),
+            regrets=convert.copy_array(source.regrets, count),
             terminated=np.zeros(count, bool),
             truncated=np.zeros(count, bool),
+            bits=bits,
         )
 
     def _store(self, batch: Batch, target: Any) -> None:
-        count, size = target.count, self.observation_size
-        _write("states", batch.states, target.states, count, self.state_size)
-        _write("observations", batch.observations, target.observations, count, size)
+        _write("states", batch.states, target.states, target.count, self.state_size)
+        rows = self.observations._rows("observations", batch.observations, target.count)
+        _copy(rows, target.observations)
         _check_set("observations", target.observations)
 
 
@@ -92,42 +143,58 @@ class Batched:
 class Single:
     """Dynamics that run one episode at a time, and keep its state themselves."""
 
-    user_reset: Callable[..., Any]
-    user_step: Callable[[int], Sequence[Any]]
-    observation_size: int
+    functions: Functions
+    observations: Space
+    actions: Space
     start_names: Sequence[str]
 
     def reset(self, pointer: Any) -> None:
         batch = pointer.contents
         start = {name: batch.starts[i] for i, name in enumerate(self.start_names)}
-        observation = self.user_reset(batch.seeds[0], **start)
-        match observation:
-            case (first, Mapping()):
-                observation = first
-        _write("the observation from reset", observation, batch.observations, self.observation_size)
+        result = self.functions.reset(batch.seeds[0] & _SEED_MASK, **start)
+        match result:
+            case (observation, Mapping()) if not self._is_observation(result):
+                result = observation
+        _copy(self.observations.flatten(result, "the observation from reset"), batch.observations)
 
     def step(self, pointer: Any) -> None:
         batch = pointer.contents
-        result = self.user_step(batch.actions[0])
-        if not _is_step(result):
-            raise CallbackError(
-                f"step returned {result!r}; expected (observation, reward, terminated, truncated),"
-                " and then at most a dict"
-            )
-        observation, reward, terminated, truncated, *info = result
-        _write("the observation from step", observation, batch.observations, self.observation_size)
+        match result := self.functions.step(self._action(batch)):
+            case (observation, reward, terminated, truncated):
+                pass
+            case (observation, reward, terminated, truncated, Mapping() as info):
+                if "regret" in info:
+                    batch.regrets[0] = _reported(convert.real("the regret", info["regret"]))
+            case _:
+                raise CallbackError(
+                    f"step returned {result!r}; expected (observation, reward, terminated,"
+                    " truncated), and then at most a dict"
+                )
+        numbers = self.observations.flatten(observation, "the observation from step")
+        _copy(numbers, batch.observations)
         batch.rewards[0] = convert.real("the reward from step", reward)
-        batch.terminated[0] = convert.flag("terminated", terminated)
-        batch.truncated[0] = convert.flag("truncated", truncated)
-        if info:
-            batch.regrets[0] = info[0].get("regret", 0.0)
+        # Both flags are preset to 0, and most steps leave them so.
+        if terminated is not False or truncated is not False:
+            batch.terminated[0] = convert.flag("terminated", terminated)
+            batch.truncated[0] = convert.flag("truncated", truncated)
+
+    def _action(self, batch: Any) -> Any:
+        if self.actions._is_index:
+            return batch.actions[0]
+        return self.actions._value(np.array(batch.action_values[: self.actions.size]))
+
+    def _is_observation(self, result: Any) -> bool:
+        """Tells a pair that ends with a dict from an observation and its info."""
+        try:
+            self.observations.flatten(result)
+        except (TypeError, ValueError):
+            return False
+        return True
 
 
-def _is_step(result: Any) -> bool:
-    match result:
-        case (_, _, _, _) | (_, _, _, _, Mapping()):
-            return True
-    return False
+def _reported(regret: Any) -> Any:
+    """The library reads -0.0 as "not reported", and adding 0 clears that sign."""
+    return regret + 0.0
 
 
 def _check_set(name: str, pointer: Any) -> None:
@@ -139,7 +206,11 @@ def _check_set(name: str, pointer: Any) -> None:
 
 
 def _write(name: str, value: ArrayLike, pointer: Any, *shape: int) -> None:
-    data = convert.array(name, value, shape, dtype=_DTYPES[pointer._type_]).tobytes()
+    _copy(convert.array(name, value, shape, dtype=_DTYPES[pointer._type_]), pointer)
+
+
+def _copy(values: NDArray[Any], pointer: Any) -> None:
+    data = values.tobytes()
     ctypes.memmove(pointer, data, len(data))
 
 

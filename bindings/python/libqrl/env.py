@@ -1,56 +1,91 @@
 """Environments: built in, bandits, Gymnasium's and the user's own."""
 
+from __future__ import annotations
+
+import copy
 import ctypes
 import math
 from collections.abc import Callable, Mapping, Sequence
 from functools import partial
 from types import MappingProxyType
-from typing import Any, Literal, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple, TypedDict
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from . import _convert as convert
 from . import _raw as raw
+from . import spaces
 from ._callbacks import EnvCallbacks
 from ._convert import Floats, span
 from ._handle import Handle, defaults, info_field
-from .dynamics import Batch, Batched, Single
+from ._types import Failure
+from .dynamics import Batch, Batched, Functions, Single
 from .errors import ArgumentError
+from .spaces import Space, SpaceOptions
 
-Failure = Literal["early_end", "time_limit", "never"]
+if TYPE_CHECKING:
+    from typing_extensions import Unpack
+
+    from ._gymnasium import Source
+
 Start = Mapping[str, tuple[float, float]]
+
+
+class EnvOptions(TypedDict, total=False):
+    """The keywords of every environment that Python runs. `Env.custom` explains them."""
+
+    max_steps: int | None
+    target_return: float | None
+    failure: Failure | None
+    scale: Any
+    guessed_scale: bool | None
+    noise: float | None
+    name: str | None
+    bandit: bool | None
+
+
+class CustomOptions(EnvOptions, SpaceOptions, total=False):
+    """The keywords of `Env.custom` and `Env.batched`."""
+
+    observation_size: int | None
+    actions: int | Sequence[int] | None
+    start: Start | None
 
 
 class Step(NamedTuple):
     """What `Env.step` gives: numbers for one episode, and arrays for a batch."""
 
-    observation: Floats
+    observation: Any
     reward: Any
     terminated: Any
     truncated: Any
 
 
 class Env(Handle):
-    """A built-in environment: "CartPole-v0", "CartPole-v1" or "Acrobot-v1".
+    """A built-in environment: "CartPole-v0", "CartPole-v1", "Acrobot-v1", "Pendulum-v1",
+    "MountainCar-v0", "MountainCarContinuous-v0" or "FrozenLake-v1".
 
     `noise` is the standard deviation of the observation noise, in units of the scale. `start` maps
     the names of start values to the (low, high) ranges that they are drawn from.
 
     A copy or a pickle is made afresh, with the same noise and start ranges and no running episode.
+    An object that the environment wraps is copied with it.
     """
 
-    __slots__ = ("_batch", "_callbacks", "_recipe", "_seed")
+    __slots__ = ("_actions", "_batch", "_callbacks", "_observations", "_recipe", "_seed")
     _c_type = raw.qrl_env
     _free = raw.qrl_env_free
     _callbacks: EnvCallbacks
-    _recipe: Callable[[], "Env"]
+    _recipe: Callable[[], Env]
     _batch: tuple[int, ...]
     _seed: int
+    _observations: Space
+    _actions: Space
 
     name = info_field(str, "The name by which checkpoints recognise the environment.")
     observation_size = info_field(int, "Numbers in an observation.")
-    actions = info_field(int, "The number of actions.")
+    actions = info_field(int, "Discrete actions, summed over an action's numbers; 0 for real ones.")
     max_steps = info_field(int, "The time limit, or 0.")
     max_batch = info_field(int, "Episodes that may run at once.")
     failure = info_field(str, "Which episodes count as failures.")
@@ -62,7 +97,7 @@ class Env(Handle):
         self._finish(partial(Env, name), noise, start)
 
     @classmethod
-    def bandit(cls, payouts: ArrayLike, *, noise: float | None = None) -> "Env":
+    def bandit(cls, payouts: ArrayLike, *, noise: float | None = None) -> Env:
         """A bandit from payout probabilities, a row a context. An episode shows a one-hot context,
         and its one pull pays +1 or -1."""
         table = np.array(
@@ -76,39 +111,27 @@ class Env(Handle):
     def custom(
         cls,
         reset: Callable[..., Any],
-        step: Callable[[int], Sequence[Any]],
-        *,
-        observation_size: int,
-        actions: int,
-        max_steps: int | None = None,
-        target_return: float | None = None,
-        failure: Failure | None = None,
-        scale: ArrayLike | None = None,
-        start: Start | None = None,
-        noise: float | None = None,
-        name: str | None = None,
-        bandit: bool | None = None,
-    ) -> "Env":
+        step: Callable[[Any], Sequence[Any]],
+        **options: Unpack[CustomOptions],
+    ) -> Env:
         """An environment that runs one episode at a time, as a real plant does.
 
         `reset(seed)` returns the first observation; it also gets each value of `start` by keyword.
         `step(action)` returns (observation, reward, terminated, truncated). Either may add a dict,
-        as in Gymnasium, and step's may hold the "regret". Episodes are truncated at `max_steps`,
-        and a mean of `target_return` counts as solved. `scale` gives the observation's typical
-        magnitudes. `bandit` promises one-step episodes on a one-hot context, paying -1 to 1.
+        as in Gymnasium, and step's may hold the "regret".
+
+        An observation is `observation_size` real numbers, or a whole number below
+        `observation_values`, or a list of such counts with None for each real number. An action is
+        a whole number below `actions`, or a list of such, or real numbers from `action_low` to
+        `action_high`. `observation_space` and `action_space` take Gymnasium's spaces, or libqrl's.
+
+        Episodes are truncated at `max_steps`, a mean of `target_return` counts as solved, and
+        `failure` says which episodes fail. `scale` fixes the observation's typical magnitudes,
+        unless it is a `guessed_scale`; policies otherwise learn them. `bandit` promises one-step
+        episodes on a one-hot context, paying -1 to 1.
         """
-        return _from_dynamics(
-            Single(reset, step, observation_size, list(start or ())),
-            scale,
-            start or {},
-            actions=actions,
-            max_steps=max_steps,
-            target_return=target_return,
-            failure=failure,
-            name=name,
-            bandit=bandit,
-            max_batch=1,
-        )._finish(None, noise)
+        convert.check_keywords(cls.custom, options, CustomOptions)
+        return _from_functions(Functions(reset, step, keep_state=True), None, dict(options))
 
     @classmethod
     def batched(
@@ -116,54 +139,47 @@ class Env(Handle):
         reset: Callable[[Batch], None],
         step: Callable[[Batch], None],
         *,
-        observation_size: int,
-        actions: int,
         state_size: int = 0,
         max_batch: int = 1024,
-        start: Start | None = None,
-        scale: ArrayLike | None = None,
-        noise: float | None = None,
-        max_steps: int | None = None,
-        target_return: float | None = None,
-        failure: Failure | None = None,
-        name: str | None = None,
-        bandit: bool | None = None,
-    ) -> "Env":
+        resets_together: bool = False,
+        **options: Unpack[CustomOptions],
+    ) -> Env:
         """Like `custom`, but both functions work on a `Batch` of up to `max_batch` episodes, and
-        the library keeps `state_size` numbers for each."""
-        return _from_dynamics(
-            Batched(reset, step, observation_size, state_size, len(start or ())),
-            scale,
-            start or {},
-            state_size=state_size,
-            max_batch=max_batch,
-            actions=actions,
-            max_steps=max_steps,
-            target_return=target_return,
-            failure=failure,
-            name=name,
-            bandit=bandit,
-        )._finish(None, noise)
+        the library keeps `state_size` numbers for each. With `resets_together`, it calls `reset`
+        only once every running episode has ended."""
+        convert.check_keywords(cls.batched, options, CustomOptions)
+        size = convert.integer("state_size", state_size)
+        batching = {"max_batch": max_batch, "resets_together": resets_together}
+        return _from_functions(Functions(reset, step, size == 0), size, {**options, **batching})
 
     @classmethod
-    def from_gymnasium(cls, source: Any, **options: Any) -> "Env":
-        """A Gymnasium environment with a flat Box observation and Discrete actions: its id, the
-        environment itself, or a function that makes it. Each episode is seeded from the run's seed.
+    def from_gymnasium(cls, source: Any, **options: Unpack[EnvOptions]) -> Env:
+        """A Gymnasium environment or vector environment: its id, the environment itself, or a
+        function that makes it. Each episode is seeded from the run's seed.
 
-        The `options` of `custom` override what Gymnasium says: `name`, `max_steps` and
-        `target_return` come from the spec, and `scale` from the Box's bounds where it has any.
-        Ending early is the `failure`, unless the target is negative; then the time limit is.
+        The `options` of `custom` override what Gymnasium says. `name`, `max_steps` and
+        `target_return` come from the spec, and `max_steps=0` removes the time limit. A Box's bounds
+        are a `guessed_scale`. `failure` is "unknown", except for Gymnasium's classic tasks.
         """
-        from ._gymnasium import Adapter
+        from ._gymnasium import Source
 
         if "start" in options:
             raise ArgumentError(
                 "a Gymnasium environment draws its own starts; to set them, give Env.custom its"
                 " step and a reset that takes them"
             )
-        adapter = Adapter(source, options.get("max_steps"))
-        env = cls.custom(adapter.reset, adapter.step, **(adapter.options() | options))
-        return env._finish(partial(cls.from_gymnasium, source, **options))
+        convert.check_keywords(cls.from_gymnasium, options, EnvOptions)
+        return _from_source(Source(source), copy.deepcopy(dict(options)))
+
+    @property
+    def observation_space(self) -> Space:
+        """The numbers of an observation, and their structure."""
+        return self._observations
+
+    @property
+    def action_space(self) -> Space:
+        """The numbers of an action, and their structure."""
+        return self._actions
 
     @property
     def noise(self) -> float:
@@ -208,29 +224,33 @@ class Env(Handle):
         """Whether each episode is one pull on a one-hot context."""
         return bool(self._info().bandit)
 
-    def reset(self, seed: int | None = None, *, batch: int | None = None) -> Floats:
+    def reset(self, seed: int | None = None, *, batch: int | None = None) -> Any:
         """Starts one episode, or `batch` of them, for `step` to drive, and gives the observations.
         The seed defaults to the last one plus 1, from 0."""
         seed = convert.integer("seed", self._seed if seed is None else seed, ctypes.c_uint64)
         shape = () if batch is None else (convert.integer("batch", batch),)
-        observations = np.empty((*shape, self.observation_size))
+        observations = np.empty((*shape, self._observations.size))
         self._call(raw.qrl_env_reset, seed, math.prod(shape), *span(observations))
         self._batch, self._seed = shape, (seed + 1) % 2**64
-        return observations
+        return self._observed(observations)
 
-    def step(self, action: ArrayLike) -> Step:
+    def step(self, action: Any) -> Step:
         """Advances the episodes from `reset`, by one action each. One that has ended keeps its last
         observation and earns 0; it is an error to step once all have."""
         shape = self._batch
-        actions = convert.array("action", action, shape, dtype=np.int32)
-        observations = np.empty((*shape, self.observation_size))
+        function, actions = self._step_call(action)
+        observations = np.empty((*shape, self._observations.size))
         results = np.empty(shape), np.empty(shape, bool), np.empty(shape, bool)
         arrays = *span(observations), *(result.ctypes for result in results)
-        self._call(raw.qrl_env_step, actions.size, actions.ctypes, *arrays)
-        return Step(observations, *(result if shape else result.item() for result in results))
+        self._call(function, math.prod(shape), *actions, *arrays)
+        outcome = (result if shape else result.item() for result in results)
+        return Step(self._observed(observations), *outcome)
+
+    def __copy__(self) -> Env:
+        return copy.deepcopy(self)
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return _restore, (self._recipe, self.noise, dict(self.start))
+        return _remake, (self._recipe, self.noise, dict(self.start))
 
     def __repr__(self) -> str:
         return self._describe("name", "observation_size", "actions", "max_steps", "noise")
@@ -238,49 +258,114 @@ class Env(Handle):
     def _info(self) -> raw.qrl_env_info:
         return self._result(raw.qrl_env_info, raw.qrl_env_get_info)
 
+    def _step_call(self, action: Any) -> tuple[Any, tuple[Any, ...]]:
+        """Gives the C function that takes these actions, and its arguments for them."""
+        space, shape = self._actions, self._batch
+        if space._is_index:
+            indices = convert.array("action", action, shape, (*shape, 1), dtype=np.int32)
+            return raw.qrl_env_step, (indices.ctypes,)
+        rows = space._rows("action", action, *shape) if shape else space.flatten(action, "action")
+        return raw.qrl_env_step_values, span(rows)
+
+    def _observed(self, numbers: Floats) -> Any:
+        """Noise makes real numbers that the environment's own dtype may not hold."""
+        space = self._observations
+        noisy = not space._vector_shape and self.noise > 0
+        return space._value(numbers, ~space.discrete if noisy else None)
+
     def _set_start(self, start: Start) -> None:
         for name, (low, high) in convert.ranges("start", start).items():
             self._call(raw.qrl_env_set_start, convert.text("a start's name", name), low, high)
 
+    def _with_own_settings(self) -> Env:
+        """Like a copy, but it shares any object that this wraps, which need not be able to copy."""
+        return _remake(self._recipe, self.noise, self.start)
+
     def _finish(
-        self,
-        recipe: Callable[[], "Env"] | None,
-        noise: float | None = None,
-        start: Start | None = None,
-    ) -> "Env":
+        self, recipe: Callable[[], Env], noise: float | None = None, start: Start | None = None
+    ) -> Env:
         """Records how to make the environment again, and applies its settings."""
-        self._recipe = recipe or self._recipe
-        self._batch, self._seed = (), 0
+        self._recipe, self._batch, self._seed = recipe, (), 0
+        if not hasattr(self, "_actions"):
+            self._observations, self._actions = spaces.read_spaces(self._info())
         if noise is not None:
             self.noise = noise
         self._set_start(start or {})
         return self
 
 
-def _restore(recipe: Callable[[], Env], noise: float, start: Start) -> Env:
-    return recipe()._finish(None, noise, start)
+def _remake(recipe: Callable[[], Env], noise: float, start: Start) -> Env:
+    env = recipe()
+    return env._finish(env._recipe, noise, start)
 
 
-def _from_dynamics(
-    dynamics: Single | Batched, scale: ArrayLike | None, start: Start, **changes: Any
-) -> Env:
-    if not (callable(dynamics.user_reset) and callable(dynamics.user_step)):
-        raise TypeError("reset and step must be functions")
-    size = convert.integer("observation_size", dynamics.observation_size)
-    dynamics.observation_size = size
-    ranges = convert.ranges("start", start)
+def _from_functions(functions: Functions, state_size: int | None, options: dict[str, Any]) -> Env:
+    """`state_size` is None for functions that run one episode at a time."""
+    observations, actions, settings = spaces.split_options(options)
+    if observations is None:
+        raise TypeError("give observation_size, observation_values or observation_space")
+    if actions is None:
+        raise TypeError("give actions, action_low and action_high, or action_space")
+    noise, ranges = settings.pop("noise", None), convert.ranges("start", settings.pop("start", {}))
+    if "scale" in settings:
+        settings["scale"] = observations.flatten(settings["scale"], "scale").copy()
+    given = functions, observations, actions, list(ranges)
+    dynamics = Single(*given) if state_size is None else Batched(*given, state_size)
+    env = _create(dynamics, ranges, state_size=state_size, **settings)
+    settled = {"observation_space": observations, "action_space": actions, "start": dict(env.start)}
+    return env._finish(partial(_from_functions, functions, state_size, settings | settled), noise)
+
+
+def _create(dynamics: Single | Batched, ranges: dict[str, Floats], **settings: Any) -> Env:
     options = defaults(
         raw.qrl_env_options,
-        observation_size=size,
-        scale=convert.optional("scale", scale, (size,)),
-        **changes,
+        observation_space=spaces.c_space(dynamics.observations),
+        action_space=spaces.c_space(dynamics.actions),
+        **settings,
     )
     if ranges:
         bounds = np.concatenate(list(ranges.values()))
         convert.set_fields(options, start_size=len(ranges), start_ranges=bounds)
-        options.start_names = convert.texts("a start's name", list(start))
+        options.start_names = convert.texts("a start's name", list(ranges))
     callbacks = EnvCallbacks(dynamics.reset, dynamics.step)
     callbacks.install(options)
     env = Env._new((), raw.qrl_env_create_custom, options)
     env._callbacks = callbacks
-    return env._finish(partial(_from_dynamics, dynamics, env.scale, dict(env.start), **changes))
+    env._observations, env._actions = dynamics.observations, dynamics.actions
+    return env
+
+
+def _from_source(source: Source, options: dict[str, Any]) -> Env:
+    from ._gymnasium import SingleAdapter
+    from ._gymnasium_vector import VectorAdapter
+
+    simulator, is_ours = source.open()
+    kind = VectorAdapter if VectorAdapter.suits(simulator) else SingleAdapter
+    adapter: Any = kind(simulator, is_ours, options.get("max_steps"))
+    # Only `target_return` gives None a meaning of its own.
+    given = {k: v for k, v in options.items() if v is not None or k == "target_return"}
+    settings = adapter.options | {"guessed_scale": "scale" not in given} | given
+    make: Any = Env.batched if kind is VectorAdapter else Env.custom
+    env = make(adapter.reset, adapter.step, **settings)
+    return env._finish(partial(_from_source, source, options))
+
+
+# Pickles from release 1.0 name the two functions below.
+
+
+def _restore(recipe: partial[Env], noise: float, start: Start) -> Env:
+    if recipe.func == Env.from_gymnasium and "failure" not in recipe.keywords:
+        # Its checkpoints recognise the environment by the rule that it guessed.
+        target = Env.from_gymnasium(*recipe.args).target_return
+        recipe = partial(recipe, failure="time_limit" if target and target < 0 else "early_end")
+    return _remake(recipe, noise, start)
+
+
+def _from_dynamics(dynamics: Any, scale: Floats, start: Start, **options: Any) -> Env:
+    functions = Functions(dynamics.user_reset, dynamics.user_step, not options.get("state_size"))
+    # It kept ones where the user gave no scale.
+    own = {"scale": scale, "guessed_scale": bool((scale == 1).all()) and not options["bandit"]}
+    given: dict[str, Any] = (
+        options | own | {"observation_size": dynamics.observation_size, "start": start}
+    )
+    return _from_functions(functions, given.pop("state_size", None), given)

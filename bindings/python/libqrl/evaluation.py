@@ -18,7 +18,8 @@ from .policy import Policy
 @dataclass(frozen=True, eq=False)
 class Evaluation:
     """Each episode's return and length, and their summary. `attraction_rate` is the share of
-    episodes that did not fail, and `mean_regret` is 0 unless the environment reports regret."""
+    episodes that did not fail, or NaN if the environment's `failure` is "unknown". `mean_regret` is
+    NaN unless the environment reports regret."""
 
     mean_return: float
     attraction_rate: float

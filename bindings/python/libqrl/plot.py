@@ -28,38 +28,44 @@ _SERIES = {
     "cumulative_failures": "Failed episodes",
     "cumulative_regret": "Regret",
 }
+_AXES = {"episodes": "Training episodes", "steps": "Environment steps"}
 
 
 def learning_curves(
     histories: Runs | Mapping[Any, Runs],
     *,
     series: Series = "mean_returns",
+    against: Literal["episodes", "steps"] = "episodes",
     confidence: float = 0.95,
     ax: Axes | None = None,
 ) -> Axes:
-    """Draws the mean over seeds against training episodes, with its confidence band.
+    """Draws the mean over seeds, with its confidence band, `against` training episodes or against
+    all the steps of the training environment, validation on it included.
 
     `histories` is one run, a list of runs, or a dict from a label to either. A run that ended early
     keeps its last value, and the line is dotted once most of the runs have ended.
     """
     if series not in _SERIES:
         raise ArgumentError(f"series is {series!r}; it must be one of {', '.join(_SERIES)}")
+    if against not in _AXES:
+        raise ArgumentError(f"against is {against!r}; it must be one of {', '.join(_AXES)}")
     groups = {label: _runs(runs) for label, runs in _labelled(histories).items()}
     ax = ax or _new_axes()
     padded = False
     for label, runs in groups.items():
-        curves = [_curve(run, series) for run in runs]
-        episodes = np.unique(np.concatenate([x for x, _ in curves]))
-        estimate = mean_interval([np.interp(episodes, *curve) for curve in curves], confidence)
-        live = episodes <= np.median([run.episodes for run in runs])
-        (line,) = ax.plot(episodes[live], estimate.mean[live], label=label)
+        curves = [_curve(run, series, against) for run in runs]
+        ends = [_efforts(run, against)[-1] for run in runs]
+        x = np.unique(np.concatenate([efforts for efforts, _ in curves]))
+        estimate = mean_interval([np.interp(x, *curve) for curve in curves], confidence)
+        live = x <= np.median(ends)
+        (line,) = ax.plot(x[live], estimate.mean[live], label=label)
         if not live.all():
             tail = slice(live.sum() - 1, None)
-            ax.plot(episodes[tail], estimate.mean[tail], ":", color=line.get_color())
-        _band(ax, episodes, estimate, line.get_color())
-        padded |= len({run.episodes for run in runs}) > 1
+            ax.plot(x[tail], estimate.mean[tail], ":", color=line.get_color())
+        _band(ax, x, estimate, line.get_color())
+        padded |= len(set(ends)) > 1
     note = "\n(a finished run keeps its last value; dotted once most have finished)"
-    return _finish(ax, "Training episodes" + note * padded, _SERIES[series])
+    return _finish(ax, _AXES[against] + note * padded, _SERIES[series])
 
 
 def robustness_curve(
@@ -122,17 +128,24 @@ def _check_kind(items: Iterable[Any], kind: type) -> None:
             raise TypeError(f"this plot draws a {kind.__name__}, not a {type(item).__name__}")
 
 
-def _curve(run: History, series: Series) -> tuple[Floats, Floats]:
-    """Gives a run's points as (training episodes, values)."""
-    episodes = run.cumulative_episodes.astype(float)
-    if series != "validation_returns":
-        return episodes, getattr(run, series)
-    # A validation comes before its update, and the one that solves the task has no update.
-    values = np.append(run.validation_returns, run.validation_return if run.solved else np.nan)
+def _efforts(run: History, against: str) -> Floats:
+    efforts = getattr(run, f"cumulative_{against}").astype(float)
+    if not len(efforts):
+        raise ArgumentError(f"a run from release 1.0 has no record of its {against}")
+    return efforts
+
+
+def _curve(run: History, series: Series, against: str) -> tuple[Floats, Floats]:
+    """Gives a run's points as (episodes or steps, values)."""
+    efforts, values = _efforts(run, against), getattr(run, series)
+    if series == "validation_returns":
+        # A validation comes before its update, and the one that solves the task has no update.
+        efforts = np.append(0, efforts)
+        values = np.append(values, run.validation_return if run.solved else np.nan)
     held = ~np.isnan(values)
     if not held.any():
-        raise ArgumentError("a run has no validation_returns, because it never validated")
-    return np.append(0, episodes)[held], values[held]
+        raise ArgumentError(f"a run has no {series}: it never validated, or no regret was reported")
+    return efforts[held], values[held]
 
 
 def _band(ax: Axes, x: Any, estimate: Estimate, color: Any) -> None:

@@ -1,5 +1,6 @@
 """What training takes and gives: recorded episodes, progress and history."""
 
+import math
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
@@ -9,6 +10,7 @@ from numpy.typing import ArrayLike, NDArray
 
 from . import _convert as convert
 from . import _raw as raw
+from . import _types
 from ._convert import Floats
 from ._handle import defaults
 from .errors import ArgumentError
@@ -18,39 +20,30 @@ from .policy import Policy
 class Episode(NamedTuple):
     """An episode that the caller recorded, with an observation, an action and a reward a step.
 
-    One that was cut short is `truncated`, and the default loss then needs the `final_observation`,
-    which followed its last step. `terminated` defaults to the opposite of `truncated`.
+    One that was cut short is `truncated`, and a learner with a critic then needs the
+    `final_observation`, which followed its last step. `terminated` defaults to the opposite of
+    `truncated`.
     """
 
-    observations: ArrayLike
-    actions: ArrayLike
+    observations: Any
+    actions: Any
     rewards: ArrayLike
     terminated: bool | None = None
     truncated: bool = False
-    final_observation: ArrayLike | None = None
+    final_observation: Any = None
 
 
-@dataclass(frozen=True, eq=False)
-class Progress:
-    """Where training stands.
+class Progress(_types.Progress):
+    """Where training stands. docs/reference.md explains each field under qrl_progress.
 
     `episodes`, `failures`, `steps` and `regret` count training alone, without validation. The two
     returns are those of the last batch and the last validation, or NaN before the first.
     """
 
-    solved: bool
-    finished: bool
-    updates: int
-    episodes: int
-    failures: int
-    steps: int
-    validation_episodes: int
-    validation_failures: int
-    mean_return: float
-    validation_return: float
-    best_return: float
-    regret: float
-    stages_passed: int
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        """Fills in what a pickle from release 1.0 lacks."""
+        outcome = "solved" if state["solved"] else "unsolved" if state["finished"] else "running"
+        vars(self).update({"validation_steps": 0, "spent": math.nan, "outcome": outcome} | state)
 
 
 @dataclass(frozen=True, eq=False)
@@ -63,56 +56,95 @@ class Stage:
     policy: Policy = field(repr=False)
 
 
-@dataclass(frozen=True, eq=False)
+_VERDICTS = {
+    "running": "Not finished",
+    "solved": "Solved",
+    "improved": "Improved",
+    "unsolved": "Not solved",
+    "no_better": "No better than it began",
+}
+
+
+@dataclass(frozen=True, eq=False, repr=False)
 class History(Progress):
     """The progress, arrays with one value an update, and the curriculum's stages.
 
     `validation_returns` holds the validation just before each update, or NaN where there was none.
+    `cumulative_steps` counts every step of the training environment, validation on it included.
     """
 
-    mean_returns: Floats = field(repr=False)
-    validation_returns: Floats = field(repr=False)
-    cumulative_episodes: NDArray[np.int64] = field(repr=False)
-    cumulative_failures: NDArray[np.int64] = field(repr=False)
-    cumulative_regret: Floats = field(repr=False)
-    stages: list[Stage] = field(repr=False)
+    mean_returns: Floats
+    validation_returns: Floats
+    cumulative_episodes: NDArray[np.int64]
+    cumulative_failures: NDArray[np.int64]
+    cumulative_regret: Floats
+    cumulative_steps: NDArray[np.int64]
+    stages: list[Stage]
+    target_return: float | None
+
+    @property
+    def summary(self) -> str:
+        """How training has gone, in one line."""
+        effort = f"{self.steps:,} steps of training"
+        if self.validation_steps:
+            effort += f" and {self.validation_steps:,} of validation"
+        return f"{_VERDICTS[self.outcome]} after {effort}{self._evidence()}."
+
+    def __repr__(self) -> str:
+        return f"<libqrl.History: {self.summary}>"
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        unknown = {"cumulative_steps": np.empty(0, np.int64), "target_return": None}
+        super().__setstate__(unknown | state)
+
+    def _evidence(self) -> str:
+        target = "" if self.target_return is None else f", for a target of {self.target_return:.4g}"
+        if self.solved:
+            return f": the validation return is {self.validation_return:.4g}{target}"
+        if self.best_return > -math.inf:
+            return f": the best validation return is {self.best_return:.4g}{target}"
+        if self.updates:
+            return f": the last training return is {self.mean_return:.4g}, with no validation"
+        return ""
 
 
-def c_episodes(episodes: Iterable[Episode | Mapping[str, Any]], size: int) -> raw.qrl_episodes:
-    """Lays episodes end to end. `size` is the length of an observation."""
+def c_episodes(episodes: Iterable[Episode | Mapping[str, Any]], policy: Policy) -> raw.qrl_episodes:
+    """Lays episodes end to end, in the numbers of the policy's spaces."""
     if isinstance(episodes, Episode | Mapping):
         raise TypeError("episodes must be a list of episodes, even if there is only one")
-    checked = [_checked(episode, f"episodes[{i}]", size) for i, episode in enumerate(episodes)]
+    checked = [_checked(episode, f"episodes[{i}]", policy) for i, episode in enumerate(episodes)]
     if not checked:
         raise ArgumentError("episodes is empty; an update needs at least one")
     observations, actions, rewards, terminated, truncated, finals = zip(*checked, strict=True)
-    final_observations = None
-    if all(final is not None for final, cut in zip(finals, truncated, strict=True) if cut):
-        final_observations = np.array([np.zeros(size) if f is None else f for f in finals])
     return defaults(
         raw.qrl_episodes,
         count=len(checked),
         steps=sum(map(len, rewards)),
         lengths=np.array([len(each) for each in rewards], np.uint32),
         observations=np.concatenate(observations),
-        actions=np.concatenate(actions),
+        action_values=np.concatenate(actions),
         rewards=np.concatenate(rewards),
         terminated=np.array(terminated, np.uint8),
         truncated=np.array(truncated, np.uint8),
-        final_observations=final_observations,
+        final_observations=None if any(each is None for each in finals) else np.array(finals),
     )
 
 
-def _checked(given: Episode | Mapping[str, Any], name: str, size: int) -> tuple[Any, ...]:
+def _checked(given: Episode | Mapping[str, Any], name: str, policy: Policy) -> tuple[Any, ...]:
     episode = Episode(**given) if isinstance(given, Mapping) else Episode(*given)
+    seen = policy._observations
     rewards = convert.array(f"{name}.rewards", episode.rewards, ("steps",))
     truncated = convert.flag(f"{name}.truncated", episode.truncated)
-    terminated = not truncated if episode.terminated is None else episode.terminated
+    ended = not truncated if episode.terminated is None else episode.terminated
+    terminated = convert.flag(f"{name}.terminated", ended)
+    final = np.zeros(seen.size) if terminated else None  # Nothing follows a terminal state.
+    if episode.final_observation is not None:
+        final = seen.flatten(episode.final_observation, f"{name}.final_observation")
     return (
-        convert.array(f"{name}.observations", episode.observations, (len(rewards), size)),
-        convert.array(f"{name}.actions", episode.actions, rewards.shape, dtype=np.int32),
+        seen._rows(f"{name}.observations", episode.observations, len(rewards)),
+        policy._actions._rows(f"{name}.actions", episode.actions, len(rewards)),
         rewards,
-        convert.flag(f"{name}.terminated", terminated),
+        terminated,
         truncated,
-        convert.optional(f"{name}.final_observation", episode.final_observation, (size,)),
+        final,
     )

@@ -1,34 +1,46 @@
 """The loop that validates a policy, collects episodes and updates it."""
 
+from __future__ import annotations
+
+import copy
 import ctypes
-import math
 import os
 import sys
-from collections.abc import Iterable, Mapping
-from typing import Any, Literal
+from collections.abc import Callable, Iterable, Mapping
+from typing import TYPE_CHECKING, Any, Literal
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from . import _convert as convert
 from . import _raw as raw
+from . import _trainer_options
 from ._convert import FilePath, Floats, span
-from ._handle import Handle, call, pointer_of
+from ._handle import Handle, call, optional_pointer, pointer_of, present
+from ._progress_bar import ProgressBar
+from ._types import Algorithm, TrainerOptions
 from .env import Env, Start
-from .errors import ArgumentError
+from .errors import UnsupportedError
 from .policy import Policy
 from .records import Episode, History, Progress, Stage, c_episodes
+
+if TYPE_CHECKING:
+    from typing_extensions import Unpack
+
+Callback = Callable[[Progress], Any]
 
 
 class Trainer(Handle):
     """Trains `policy` in place on `env`, which may be None for a caller that only uses `update`.
 
-    `algorithm` names a set of defaults, and every option left at None keeps its own; `options`
-    shows those in force, and docs/reference.md explains each under qrl_trainer_options.
+    `algorithm` names a learner and its defaults, and every option left at None keeps its own;
+    `options` shows those in force, and docs/reference.md explains each under qrl_trainer_options.
+    A budget in `total_steps` or `max_seconds` replaces the algorithm's own `max_episodes`.
 
-    `lipschitz` is the weight of the penalty: a number, or one for each input. `target_return` is
-    the environment's unless given, and None means that nothing counts as solved. `curriculum` lists
-    the start ranges to pass in turn, each a dict laid over the environment's own.
+    `lipschitz` is the weight of the penalty: a number, or one for each number of an observation.
+    `target_return` is that of `env`, or else of `validation_env`, unless given, and None means that
+    nothing counts as solved. `curriculum` lists the start ranges to pass in turn, each a dict laid
+    over the environment's own.
     """
 
     __slots__ = ("_env", "_policy", "_validation_env")
@@ -39,87 +51,44 @@ class Trainer(Handle):
         self,
         policy: Policy,
         env: Env | None = None,
-        algorithm: Literal["auto", "natural", "regqpg", "bandit"] = "auto",
+        algorithm: Algorithm = "auto",
         *,
-        seed: int | None = None,
-        threads: int | None = None,
-        batch_episodes: int | None = None,
-        max_episodes: int | None = None,
-        max_failures: int | None = None,
         target_return: float | Literal["auto"] | None = "auto",
         curriculum: Iterable[Start] | None = None,
-        loss: Literal["paper", "advantage", "replay"] | None = None,
-        optimizer: Literal["adam", "amsgrad", "natural"] | None = None,
-        exploration: Literal["sample", "epsilon_greedy"] | None = None,
-        learning_rate: float | None = None,
-        gamma: float | None = None,
-        gae_lambda: float | None = None,
         lipschitz: ArrayLike | None = None,
-        epsilon: float | None = None,
-        optimism: float | None = None,
-        leak_penalty: float | None = None,
-        validate_every: int | None = None,
-        validation_episodes: int | None = None,
         validation_env: Env | None = None,
-        validate_greedy: bool | None = None,
-        keep_best: bool | None = None,
+        **options: Unpack[TrainerOptions],
     ) -> None:
-        handles = pointer_of("policy", policy, Policy), _env_pointer("env", env)
-        options = raw.qrl_trainer_options()
-        preset = convert.choice("algorithm", algorithm, raw.qrl_algorithm)
-        arguments = *handles, preset, options, ctypes.sizeof(options)
-        call(_present(policy, env), raw.qrl_trainer_options_init, *arguments)
-        if curriculum is not None:
-            ranges = _curriculum_ranges(curriculum, env)
-            call((), raw.qrl_trainer_options_set_curriculum, options, *span(ranges))
-        if target_return != "auto":
-            target = math.inf if target_return is None else target_return
-            convert.set_fields(options, target_return=target)
-        if lipschitz is not None:
-            _set_lipschitz(options, lipschitz, policy.observation_size)
-        options.validation_env = _env_pointer("validation_env", validation_env)
-        convert.set_fields(
-            options,
-            seed=seed,
-            threads=threads,
-            batch_episodes=batch_episodes,
-            max_episodes=max_episodes,
-            max_failures=max_failures,
-            loss=loss,
-            optimizer=optimizer,
-            exploration=exploration,
-            learning_rate=learning_rate,
-            gamma=gamma,
-            gae_lambda=gae_lambda,
-            epsilon=epsilon,
-            optimism=optimism,
-            leak_penalty=leak_penalty,
-            validate_every=validate_every,
-            validation_episodes=validation_episodes,
-            validate_greedy=validate_greedy,
-            keep_best=keep_best,
-        )
+        convert.check_keywords(Trainer.__init__, options, TrainerOptions)
+        handles = pointer_of("policy", policy, Policy), optional_pointer("env", env, Env)
+        judge = optional_pointer("validation_env", validation_env, Env)
+        settings = _trainer_options.preset(policy, env or validation_env, algorithm)
+        settings.validation_env = judge
+        _trainer_options.set_schedule(settings, options, curriculum, env)
+        _trainer_options.set_target(settings, target_return)
+        _trainer_options.set_lipschitz(settings, lipschitz, policy.observation_size)
+        convert.set_fields(settings, **options)
         self._policy, self._env, self._validation_env = policy, env, validation_env
-        self._open(self._group, raw.qrl_trainer_create, *handles, options)
+        self._open(self._group, raw.qrl_trainer_create, *handles, settings)
 
     @classmethod
     def load(
         cls, path: FilePath, env: Env | None = None, validation_env: Env | None = None
-    ) -> "Trainer":
+    ) -> Trainer:
         """Resumes from a checkpoint, on environments that match those that it was saved with."""
         return cls._resume(env, validation_env, raw.qrl_trainer_load, convert.path(path))
 
     @classmethod
     def from_json(
         cls, text: str, env: Env | None = None, validation_env: Env | None = None
-    ) -> "Trainer":
+    ) -> Trainer:
         """Resumes from a checkpoint's text."""
         document = convert.text("text", text)
         return cls._resume(env, validation_env, raw.qrl_trainer_from_json, document, len(document))
 
     def save(self, path: FilePath) -> None:
         """Writes a checkpoint atomically, from which training resumes bit for bit."""
-        self._call(raw.qrl_trainer_save, convert.path(path))
+        self._run(raw.qrl_trainer_save, convert.path(path))
 
     def to_json(self) -> str:
         """The checkpoint's text."""
@@ -129,6 +98,12 @@ class Trainer(Handle):
     def policy(self) -> Policy:
         """The policy in training, not a copy."""
         return self._policy
+
+    @property
+    def best_policy(self) -> Policy:
+        """A copy of the best validated policy, or of the present one before any validation. Taking
+        it does not affect training."""
+        return self._policy_from(raw.qrl_trainer_get_best_policy)
 
     @property
     def env(self) -> Env | None:
@@ -143,19 +118,8 @@ class Trainer(Handle):
     @property
     def options(self) -> dict[str, Any]:
         """The options in force, as keywords for another `Trainer`."""
-        options = self._options()
-        values = convert.get_fields(options) | {"validation_env": self._validation_env}
-        if math.isinf(options.target_return):
-            values["target_return"] = None
-        if length := options.lipschitz_weights_length:
-            values["lipschitz"] *= convert.copy_array(options.lipschitz_weights, length)
-        values["curriculum"] = None
-        if self._env and (length := options.curriculum_length):
-            names = list(self._env.start)
-            ranges = convert.copy_array(options.curriculum, length).reshape(-1, len(names), 2)
-            stages = (zip(names, map(tuple, stage), strict=True) for stage in ranges.tolist())
-            values["curriculum"] = [dict(stage) for stage in stages]
-        return values
+        keywords = _trainer_options.keywords(self._options(), self._env)
+        return keywords | {"validation_env": self._validation_env}
 
     @property
     def progress(self) -> Progress:
@@ -172,6 +136,9 @@ class Trainer(Handle):
             self._call(raw.qrl_trainer_get_history, raw.qrl_series[name], *span(values))
             return values
 
+        steps = series("steps")
+        if self._validation_env in (None, self._env):
+            steps += series("validation_steps")
         return History(
             **vars(progress),
             mean_returns=series("mean_return"),
@@ -179,7 +146,9 @@ class Trainer(Handle):
             cumulative_episodes=series("episodes").astype(np.int64),
             cumulative_failures=series("failures").astype(np.int64),
             cumulative_regret=series("regret"),
+            cumulative_steps=steps.astype(np.int64),
             stages=[self._stage(index) for index in range(progress.stages_passed)],
+            target_return=self.options["target_return"],
         )
 
     def step(self) -> Progress:
@@ -188,32 +157,65 @@ class Trainer(Handle):
         return self._progress(raw.qrl_trainer_step)
 
     def update(self, episodes: Iterable[Episode | Mapping[str, Any]]) -> Progress:
-        """Makes one update from episodes that the caller recorded, and runs no environment."""
-        recorded = c_episodes(episodes, self._policy.observation_size)
+        """Makes one update from episodes that the caller recorded, and runs no environment but a
+        `validation_env`."""
+        recorded = c_episodes(episodes, self._policy)
         return self._progress(raw.qrl_trainer_update, recorded)
 
-    def train(self, progress: bool | None = None) -> History:
-        """Steps until the task is solved or the budget is spent. After Ctrl-C or an error, the
-        updates made so far stay, and another call goes on from them.
+    def train(
+        self, progress: bool | None = None, callback: Callback | Iterable[Callback] | None = None
+    ) -> History:
+        """Steps until the task is solved or the budget is spent.
 
-        A `progress` bar shows by default in a terminal or a notebook.
+        A `progress` bar shows by default in a terminal or a notebook. `callback` is a function, or
+        a list of them, that gets the `Progress` after every update, and stops training by returning
+        true. After that, Ctrl-C or an error, the updates made so far stay, `best_policy` gives the
+        best, and another call goes on as if nothing had happened.
         """
+        callbacks = _listed(callback)
         if progress is None:
             progress = "ipykernel" in sys.modules or os.isatty(2)
-        if progress:
-            self._train_with_bar()
-        else:
-            self._progress(raw.qrl_trainer_train)
-        return self.history
+        if not progress:
+            return self._train(callbacks)
+        with ProgressBar(self.progress) as bar:
+            history = self._train([bar.show, *callbacks])
+            bar.finish(history)
+        return history
 
-    def set_budget(self, max_episodes: int | None = None, max_failures: int | None = None) -> None:
-        """Replaces either limit, so that a run that used it up can go on."""
-        options = self._options()
-        convert.set_fields(options, max_episodes=max_episodes, max_failures=max_failures)
-        self._call(raw.qrl_trainer_set_budget, options.max_episodes, options.max_failures)
+    def set_budget(
+        self,
+        max_episodes: int | None = None,
+        max_failures: int | None = None,
+        *,
+        total_steps: int | None = None,
+        max_seconds: float | None = None,
+    ) -> None:
+        """Replaces the limits given, where 0 means none. A run that has spent its budget goes on
+        with any one larger limit, because another that had stopped it is lifted."""
+        given = {
+            "max_episodes": max_episodes,
+            "max_failures": max_failures,
+            "total_steps": total_steps,
+            "max_seconds": max_seconds,
+        }
+        for budget in _trainer_options.budgets_to_try(self._options(), self.progress, given):
+            self._call(raw.qrl_trainer_set_budget, budget.max_episodes, budget.max_failures)
+            self._call(raw.qrl_trainer_set_step_budget, budget.total_steps, budget.max_seconds)
+            if self.progress.spent < 1:
+                break
+
+    def __copy__(self) -> Trainer:
+        """Shares only an environment that cannot be copied, on which the two can take turns."""
+        try:
+            return copy.deepcopy(self)
+        except UnsupportedError:
+            return _with_policy(
+                self._policy.copy(), self.to_json(), self._env, self._validation_env
+            )
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return self.from_json, (self.to_json(), self._env, self._validation_env)
+        # With the policy among the arguments, whatever else refers to it gets the same copy.
+        return _with_policy, (self._policy, self.to_json(), self._env, self._validation_env)
 
     def __repr__(self) -> str:
         algorithm, progress = convert.get_field(self._options(), "algorithm"), self.progress
@@ -224,14 +226,17 @@ class Trainer(Handle):
 
     @property
     def _group(self) -> tuple[Handle, ...]:
-        return _present(self, self._policy, self._env, self._validation_env)
+        return present(self, self._policy, self._env, self._validation_env)
 
     @classmethod
     def _resume(
         cls, env: Env | None, validation_env: Env | None, function: Any, *source: Any
-    ) -> "Trainer":
-        envs = _env_pointer("env", env), _env_pointer("validation_env", validation_env)
-        self = cls._new(_present(env, validation_env), function, *source, *envs)
+    ) -> Trainer:
+        envs = (
+            optional_pointer("env", env, Env),
+            optional_pointer("validation_env", validation_env, Env),
+        )
+        self = cls._new(present(env, validation_env), function, *source, *envs)
         self._env, self._validation_env = env, validation_env
         self._policy = Policy._new((), raw.qrl_trainer_get_policy, self._pointer)
         return self
@@ -244,60 +249,48 @@ class Trainer(Handle):
         self._run(function, *arguments, progress, ctypes.sizeof(progress))
         return Progress(**convert.get_fields(progress))
 
+    def _policy_from(self, function: Any) -> Policy:
+        policy = Policy._new(self._group, function, self._pointer)
+        policy.threads = self._policy.threads
+        return policy
+
     def _stage(self, index: int) -> Stage:
-        policy = Policy.__new__(Policy)
-        policy._pointer = ctypes.POINTER(raw.qrl_policy)()
-        stage = self._result(raw.qrl_stage, raw.qrl_trainer_get_stage, index, policy._pointer)
+        stage = raw.qrl_stage()
+        policy = self._policy_from(
+            lambda own, out: raw.qrl_trainer_get_stage(own, index, out, stage, ctypes.sizeof(stage))
+        )
         return Stage(policy=policy, **convert.get_fields(stage))
 
-    def _train_with_bar(self) -> None:
-        from tqdm import tqdm
+    def _train(self, callbacks: list[Callback]) -> History:
+        """The library's own loop always has the last word, so that it settles on the same policy
+        with callbacks as without."""
+        if not (callbacks and self._step_until_stopped(callbacks)):
+            self._progress(raw.qrl_trainer_train)
+        return self.history
 
-        now = self.progress
-        total = self._options().max_episodes
-        with tqdm(initial=now.episodes, total=total, unit=" episodes") as bar:
-            while not now.finished:
-                now = self.step()
-                bar.set_postfix_str(_summary(now), refresh=False)
-                bar.update(now.episodes - bar.n)
-            bar.total = now.episodes
-
-
-def _present(*handles: Handle | None) -> tuple[Handle, ...]:
-    return tuple(handle for handle in handles if handle is not None)
-
-
-def _env_pointer(name: str, env: Env | None) -> Any:
-    return None if env is None else pointer_of(name, env, Env)
+    def _step_until_stopped(self, callbacks: list[Callback]) -> bool:
+        """Tells whether a callback asked to stop."""
+        if self.progress.solved and self.progress.spent < 1:
+            self.set_budget()  # This withdraws a verdict that later updates have outdated.
+        while not (before := self.progress).finished:
+            now = self.step()
+            answers = [each(now) for each in callbacks if now.updates > before.updates]
+            if any(answers):
+                return True
+        return False
 
 
-def _summary(progress: Progress) -> str:
-    returns = {"return": progress.mean_return, "validation": progress.validation_return}
-    parts = [f"{name} {value:.1f}" for name, value in returns.items() if not math.isnan(value)]
-    return ", ".join([*parts, "solved"] if progress.solved else parts)
+def _with_policy(policy: Policy, text: str, env: Env | None, validation_env: Env | None) -> Trainer:
+    trainer = Trainer.from_json(text, env, validation_env)
+    call((trainer, policy), raw.qrl_trainer_set_policy, trainer._pointer, policy._pointer)
+    trainer._policy = policy
+    return trainer
 
 
-def _set_lipschitz(options: raw.qrl_trainer_options, lipschitz: ArrayLike, inputs: int) -> None:
-    weights = convert.array("lipschitz", lipschitz, (), (inputs,))
-    if weights.ndim == 0:
-        convert.set_fields(options, lipschitz=weights)
-    else:
-        convert.set_fields(options, lipschitz=float(weights.any()), lipschitz_weights=weights)
-
-
-def _curriculum_ranges(curriculum: Iterable[Start], env: Env | None) -> Floats:
-    own = dict(env.start) if env else {}
-    if not own:
-        raise ArgumentError(
-            "a curriculum needs an environment with start ranges, as Env.custom's start gives"
-        )
-    ranges = []
-    for stage in curriculum:
-        if not isinstance(stage, Mapping):
-            raise TypeError(f"curriculum must be a list of dicts of start ranges, not of {stage!r}")
-        for name in stage:
-            convert.choice("a start's name", name, dict.fromkeys(own, 0))
-        ranges.append(list((own | convert.ranges("a stage", stage)).values()))
-    if not ranges:
-        raise ArgumentError("curriculum is empty; it needs at least one range")
-    return np.array(ranges)
+def _listed(callback: Callback | Iterable[Callback] | None) -> list[Callback]:
+    if callback is None:
+        return []
+    callbacks = [callback] if callable(callback) or not np.iterable(callback) else list(callback)
+    if not all(map(callable, callbacks)):
+        raise TypeError(f"callback must be a function or a list of them, not {callback!r}")
+    return callbacks
