@@ -8,6 +8,7 @@ import numbers
 from contextlib import closing
 from typing import Any
 
+import gymnasium
 import numpy as np
 from gymnasium.vector import AsyncVectorEnv, SyncVectorEnv, VectorEnv
 
@@ -97,9 +98,10 @@ class VectorAdapter(Adapter):
         return None
 
     def _refuse_known_faults(self) -> None:
-        """In these, an automatic reset that is pending survives `reset`, and cuts into the next
-        episode."""
+        """In these, an automatic reset disturbs another episode."""
         base = self._base
+        if not hasattr(gymnasium.vector, "AutoresetMode"):
+            raise UnsupportedError("vector environments need: pip install 'gymnasium>=1.1'")
         if isinstance(base, AsyncVectorEnv) and not base.shared_memory and self._mode != "SameStep":
             raise UnsupportedError(
                 "an AsyncVectorEnv without shared memory may reset in the middle of an episode;"
@@ -107,7 +109,7 @@ class VectorAdapter(Adapter):
             )
         if any(kind.__name__ == "FunctionalJaxVectorEnv" for kind in type(base).__mro__):
             raise UnsupportedError(
-                "a FunctionalJaxVectorEnv may reset in the middle of an episode; make it with"
+                "a FunctionalJaxVectorEnv stalls its other episodes when one resets; make it with"
                 ' gymnasium.make_vec(..., vectorization_mode="sync")'
             )
 
