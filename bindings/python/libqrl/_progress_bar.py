@@ -3,7 +3,7 @@
 import math
 import sys
 
-from .records import History, Progress
+from .records import History, Progress, rounded
 
 
 class ProgressBar:
@@ -23,7 +23,7 @@ class ProgressBar:
 
     def show(self, progress: Progress) -> None:
         returns = {"return": progress.mean_return, "validation": progress.validation_return}
-        known = [f"{name} {value:.4g}" for name, value in returns.items() if not math.isnan(value)]
+        known = [f"{name} {rounded(x)}" for name, x in returns.items() if not math.isnan(x)]
         self._bar.set_postfix_str(", ".join([f"{progress.steps:,} steps", *known]), refresh=False)
         self._bar.n = progress.spent
         self._bar.update(0)

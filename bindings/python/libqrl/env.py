@@ -261,8 +261,8 @@ class Env(Handle):
     def _step_call(self, action: Any) -> tuple[Any, tuple[Any, ...]]:
         """Gives the C function that takes these actions, and its arguments for them."""
         space, shape = self._actions, self._batch
-        if space._is_index:
-            indices = convert.array("action", action, shape, (*shape, 1), dtype=np.int32)
+        if space._is_index and np.ndim(action) <= len(shape):
+            indices = convert.array("action", action, shape, dtype=np.int32)
             return raw.qrl_env_step, (indices.ctypes,)
         rows = space._rows("action", action, *shape) if shape else space.flatten(action, "action")
         return raw.qrl_env_step_values, span(rows)

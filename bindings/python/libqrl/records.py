@@ -98,14 +98,22 @@ class History(Progress):
         super().__setstate__(unknown | state)
 
     def _evidence(self) -> str:
-        target = "" if self.target_return is None else f", for a target of {self.target_return:.4g}"
         if self.solved:
-            return f": the validation return is {self.validation_return:.4g}{target}"
-        if self.best_return > -math.inf:
-            return f": the best validation return is {self.best_return:.4g}{target}"
-        if self.updates:
-            return f": the last training return is {self.mean_return:.4g}, with no validation"
-        return ""
+            kind, value = "validation", self.validation_return
+        elif self.best_return > -math.inf:
+            kind, value = "best validation", self.best_return
+        elif self.updates:
+            return f": the last training return is {rounded(self.mean_return)}, with no validation"
+        else:
+            return ""
+        target = self.target_return
+        aim = "" if target is None else f", for a target of {rounded(target)}"
+        return f": the {kind} return is {rounded(value)}{aim}"
+
+
+def rounded(value: float) -> str:
+    """Writes a return to four digits, and a large one without an exponent."""
+    return f"{value:,.0f}" if 1e3 <= abs(value) < 1e12 else f"{value:.4g}"
 
 
 def c_episodes(episodes: Iterable[Episode | Mapping[str, Any]], policy: Policy) -> raw.qrl_episodes:
