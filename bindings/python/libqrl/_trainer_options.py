@@ -28,6 +28,13 @@ def preset(policy: Policy, env: Env | None, algorithm: str) -> Options:
     return options
 
 
+def set_validation_env(options: Options, pointer: Any) -> None:
+    """Giving one asks for validation, even of an algorithm that usually has none."""
+    options.validation_env = pointer
+    if pointer and not options.validate_every:
+        options.validate_every = raw.QRL_VALIDATE_AUTO
+
+
 def set_schedule(
     options: Options, given: Mapping[str, Any], curriculum: Iterable[Start] | None, env: Env | None
 ) -> None:

@@ -63,7 +63,7 @@ class Trainer(Handle):
         handles = pointer_of("policy", policy, Policy), optional_pointer("env", env, Env)
         judge = optional_pointer("validation_env", validation_env, Env)
         settings = _trainer_options.preset(policy, env or validation_env, algorithm)
-        settings.validation_env = judge
+        _trainer_options.set_validation_env(settings, judge)
         _trainer_options.set_schedule(settings, options, curriculum, env)
         _trainer_options.set_target(settings, target_return)
         _trainer_options.set_lipschitz(settings, lipschitz, policy.observation_size)
@@ -163,7 +163,7 @@ class Trainer(Handle):
         return self._progress(raw.qrl_trainer_update, recorded)
 
     def train(
-        self, progress: bool | None = None, callback: Callback | Iterable[Callback] | None = None
+        self, progress: bool | None = None, *, callback: Callback | Iterable[Callback] | None = None
     ) -> History:
         """Steps until the task is solved or the budget is spent.
 
@@ -175,7 +175,7 @@ class Trainer(Handle):
         callbacks = _listed(callback)
         if progress is None:
             progress = "ipykernel" in sys.modules or os.isatty(2)
-        if not progress:
+        if not convert.flag("progress", progress):
             return self._train(callbacks)
         with ProgressBar(self.progress) as bar:
             history = self._train([bar.show, *callbacks])
