@@ -103,10 +103,25 @@ def test_misuse_is_named(policy, env, misuse, message):
 
 def test_validation_is_drawn_where_it_happened():
     env = qrl.Env("CartPole-v0")
-    history = qrl.Trainer(qrl.Policy.for_env(env), env, batch_episodes=3, validate_every=2).train()
+    options = {"batch_episodes": 3, "validate_every": 2, "target_return": 150, "max_episodes": 9999}
+    history = qrl.Trainer(qrl.Policy.for_env(env), env, "natural", **options).train()
     (line,) = qrl.plot.learning_curves(history, series="validation_returns").lines
     assert line.get_xdata().tolist() == list(range(0, history.episodes + 1, 6))
     assert line.get_ydata().tolist() == [*history.validation_returns[::2], history.best_return]
+
+
+def test_learning_curves_against_steps_include_validation(policy, env, ax):
+    options = {"batch_episodes": 2, "validate_every": 1, "validation_episodes": 3}
+    trainer = qrl.Trainer(policy, env, target_return=None, **options)
+    points = [trainer.step() for _ in range(3)]
+    qrl.plot.learning_curves(trainer.history, against="steps", ax=ax)
+    expected = [(each.steps + each.validation_steps, each.mean_return) for each in points]
+    assert_allclose(ax.lines[0].get_xydata(), expected)
+    assert ax.get_xlabel() == "Environment steps"
+    with pytest.raises(qrl.ArgumentError, match="episodes, steps"):
+        qrl.plot.learning_curves(trainer.history, against="time", ax=ax)
+    with pytest.raises(qrl.ArgumentError, match="no regret"):
+        qrl.plot.learning_curves(trainer.history, series="cumulative_regret", ax=ax)
 
 
 def test_plots_name_what_they_draw():

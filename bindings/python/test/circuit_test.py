@@ -1,6 +1,9 @@
 """Circuits from Python: conversions, layouts and errors, against closed forms."""
 
 import math
+import os
+import subprocess
+import sys
 
 import numpy as np
 import pytest
@@ -74,6 +77,45 @@ def test_matrices_are_read_row_by_row():
     y0 = np.kron(np.eye(2), [[0, -1j], [1j, 0]])
     assert_allclose(circuit.state([0.3]), state, atol=1e-12)
     assert_allclose(circuit.expectation([0.3]), [np.vdot(state, y0 @ state).real], atol=1e-12)
+
+
+def test_a_pauli_rotation_has_its_closed_form():
+    circuit = qrl.Circuit(qubits=3, params=1)
+    circuit.add_pauli_rotation("X0 Y2", 2 * qrl.param(0))
+    assert_allclose(
+        circuit.state([0.3]), np.eye(8)[0] * math.cos(0.3) + np.eye(8)[5] * math.sin(0.3)
+    )
+
+
+HADAMARD = np.array([[1, 1], [1, -1]]) / math.sqrt(2)
+
+
+@pytest.mark.parametrize("matrix", [HADAMARD.astype(np.complex64), HADAMARD.round(8)])
+def test_a_rounded_matrix_is_taken_as_the_nearest_unitary(matrix):
+    circuit = qrl.Circuit(qubits=1)
+    circuit.add_unitary([0], matrix)
+    assert_allclose(circuit.state(), HADAMARD[0], rtol=1e-12)
+
+
+def test_products_multiply_out():
+    circuit = qrl.Circuit(qubits=2)
+    circuit.add("ry", [0], 1.0)
+    circuit.observe("Z0 I1")
+    circuit.observe("Z0 Z0")
+    assert_allclose(circuit.expectation(), [math.cos(1), 1])
+
+
+def test_too_many_terms_are_refused_with_the_real_limit():
+    limit = qrl.LIMITS["terms"]
+    product = " ".join(f"Z{wire}" for wire in range(25))
+    with pytest.raises(qrl.LimitError, match=str(limit)):
+        qrl.Circuit(qubits=25).observe([(1, product)] * (limit // 25 + 1))
+
+
+def test_the_instruction_set_is_named_and_can_be_forced():
+    program = "import libqrl; print(libqrl.instruction_set())"
+    forced = os.environ | {"QRL_ISA": "baseline"}
+    assert subprocess.check_output([sys.executable, "-c", program], env=forced) == b"baseline\n"
 
 
 def test_a_photonic_leak_can_be_read_and_is_an_error():

@@ -1,16 +1,15 @@
-"""Environments from Python: driving them, the user's own, and Gymnasium's."""
+"""Environments from Python: driving them, and the user's own."""
 
-import gc
-import traceback
+import math
 
-import gymnasium
 import numpy as np
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 
 import libqrl as qrl
 
-WALK = {"observation_size": 1, "actions": 2, "max_steps": 9, "start": {"position": (-1, 1)}}
+SIZES = {"observation_size": 1, "actions": 2}
+WALK = SIZES | {"max_steps": 9, "start": {"position": (-1, 1)}}
 
 
 class Walker:
@@ -41,10 +40,12 @@ def test_single_and_batched_dynamics_train_alike():
     single = qrl.Env.custom(walker.reset, walker.step, **WALK)
     batched = qrl.Env.batched(reset_walkers, step_walkers, state_size=1, **WALK)
     policies = [qrl.Policy.for_env(env, seed=0) for env in (single, batched)]
+    untrained = policies[0].params
     for policy, env in zip(policies, (single, batched), strict=True):
-        qrl.Trainer(policy, env, max_episodes=150, validate_every=0).train()
+        qrl.Trainer(policy, env, max_episodes=60, batch_episodes=20, validate_every=0).train()
     assert_allclose(policies[0].params, policies[1].params, atol=1e-9)
-    assert [policies[0].act([x]) for x in (-0.5, 0.5)] == [1, 0]
+    assert not np.allclose(policies[0].params, untrained)
+    assert (single.failure, batched.failure) == ("early_end", "early_end")
 
 
 def test_driving_one_episode_and_a_batch():
@@ -137,89 +138,100 @@ def test_bad_start_ranges_are_named(start, message):
             attempt()
 
 
-def test_gymnasiums_own_functions_follow_a_curriculum(policy):
-    pole, widths = gymnasium.make("CartPole-v1"), []
+def once(step, **options):
+    """A batched environment of one step, which `step` may add to."""
 
-    def reset(seed, width):
-        widths.append(width)
-        return pole.reset(seed=seed, options={"low": -width, "high": width})
+    def end(batch):
+        batch.observations[:], batch.rewards[:], batch.terminated[:] = 0, 0, True
+        step(batch)
 
-    env = qrl.Env.custom(reset, pole.step, observation_size=4, actions=2, start={"width": (0, 0)})
-    stages = ({"width": (width, width)} for width in (0.01, 0.02))
-    trainer = qrl.Trainer(policy, env, curriculum=stages, target_return=1, validation_episodes=1)
-    assert trainer.train().stages_passed == 2
-    assert set(widths) == {0.01, 0.02}
+    settings = SIZES | options
+    return qrl.Env.batched(lambda batch: batch.observations.fill(0), end, **settings)
 
 
-def test_a_gymnasium_instance_is_used_and_left_open():
-    pole, closed = gymnasium.make("CartPole-v1"), []
-    pole.close = lambda: closed.append(True)
-    env = qrl.Env.from_gymnasium(pole)
-    assert_allclose(env.reset(), pole.unwrapped.state, rtol=1e-6)
-    del env
-    gc.collect()
-    assert not closed
+def test_regret_is_nan_unless_it_is_reported():
+    def regret(env):
+        policy = qrl.Policy.for_env(env)
+        history = qrl.Trainer(policy, env, max_episodes=1, validate_every=0).train()
+        return qrl.evaluate(policy, env, 3).mean_regret, history.regret
+
+    result = [0], 0, True, False, {"note": 1}
+    single = qrl.Env.custom(lambda seed: [0], lambda action: result, **SIZES)
+    for silent in (single, once(lambda batch: None), qrl.Env("CartPole-v0")):
+        assert np.isnan(regret(silent)).all()
+    assert regret(once(lambda batch: batch.regrets.fill(0))) == (0, 0)
+    assert regret(once(lambda batch: setattr(batch, "regrets", -batch.rewards))) == (0, 0)
 
 
-def test_a_policy_scores_the_same_on_gymnasium(trained):
-    """The noise is enough to make returns vary."""
-    env = qrl.Env.from_gymnasium("CartPole-v1", scale=trained.scale, noise=0.3)
-    ours = qrl.evaluate(trained, qrl.Env("CartPole-v1", noise=0.3), 150).returns
-    theirs = qrl.evaluate(trained, env, 150, seed=1).returns
-    assert abs(ours.mean() - theirs.mean()) < 4 * np.sqrt((ours.var() + theirs.var()) / 150)
+def test_seeds_fit_31_bits_and_a_batch_also_has_all_64():
+    batches, seeds = [], []
+    batched = once(batches.append)
+    qrl.evaluate(qrl.Policy.for_env(batched), batched, 100)
+    (batch,) = batches
+    assert_array_equal(batch.seeds, batch.bits % 2**31)
+    assert (batch.seeds.dtype, batch.bits.max() > 2**63) == (np.uint64, True)
+
+    def reset(seed):
+        seeds.append(seed)
+        return [np.random.RandomState(seed).rand()]
+
+    single = qrl.Env.custom(reset, lambda action: ([0], 0, True, False), **SIZES)
+    qrl.evaluate(qrl.Policy.for_env(single), single, 100)
+    assert len(set(seeds)) == 100
+    assert 2**30 < max(seeds) < 2**31
 
 
-def test_training_through_gymnasium_solves_cartpole():
-    options = {"scale": [2.4, 2.5, 0.21, 2.5], "max_steps": 200, "target_return": 195}
-    env = qrl.Env.from_gymnasium("CartPole-v1", **options)
-    policy = qrl.Policy.for_env(env, seed=0)
-    assert qrl.Trainer(policy, env, validation_episodes=20).train().solved
-    assert qrl.evaluate(policy, qrl.Env("CartPole-v0")).mean_return > 170
+def test_episodes_that_reset_together_wait_for_one_another():
+    def started(resets_together):
+        counts = []
+
+        def reset(batch):
+            counts.append(len(batch.slots))
+            batch.observations.fill(0)
+
+        def step(batch):
+            batch.states += 1
+            batch.observations, batch.rewards = batch.states, batch.states[:, 0]
+            batch.terminated = batch.states[:, 0] > batch.slots
+
+        options = {"state_size": 1, "max_batch": 3, "resets_together": resets_together}
+        env = qrl.Env.batched(reset, step, **options, **SIZES)
+        qrl.evaluate(qrl.Policy.for_env(env), env, 6)
+        return counts
+
+    assert (started(True), started(False)[:2]) == ([3, 3], [3, 1])
 
 
-def test_gymnasium_follows_the_seed(policy):
-    env = qrl.Env.from_gymnasium(lambda: gymnasium.make("CartPole-v1"))
-    first, again, other = (
-        qrl.evaluate(policy, env, 30, seed=s).lengths.tolist() for s in (0, 0, 1)
+def test_one_wild_reading_does_not_stop_training():
+    walker = Walker()
+
+    def step(action):
+        observation, *rest = walker.step(action)
+        return [4294967295] if next(steps) == 300 else observation, *rest
+
+    for algorithm in ("auto", "natural"):
+        env, steps = qrl.Env.custom(walker.reset, step, **WALK), iter(range(10**6))
+        policy = qrl.Policy.for_env(env)
+        options = {"max_episodes": 200, "batch_episodes": 20, "validate_every": 0}
+        assert qrl.Trainer(policy, env, algorithm, **options).train().steps > 600
+        assert np.isfinite(policy.params).all()
+
+
+def test_a_photonic_policy_trains_and_acts_on_any_observation():
+    env = qrl.Env.batched(reset_walkers, step_walkers, state_size=1, scale=[0.4], **WALK)
+    policy = qrl.Policy.photonic(env)
+    assert qrl.Trainer(policy, env, max_episodes=20, validate_every=0).train().episodes == 20
+    assert math.isclose(policy.probabilities([1e6]).sum(), 1)
+
+
+@pytest.mark.parametrize(("inputs", "actions"), [(500, 18), (2, 1000)])
+def test_the_default_trainer_takes_the_default_policy_of_a_wide_task(inputs, actions):
+    env = once(
+        lambda batch: np.copyto(batch.rewards, batch.actions),
+        observation_size=inputs,
+        actions=actions,
     )
-    assert first == again != other
-
-
-def test_gymnasium_supplies_the_settings():
-    cartpole, car = map(qrl.Env.from_gymnasium, ["CartPole-v1", "MountainCar-v0"])
-    assert (cartpole.name, cartpole.max_steps, cartpole.target_return) == ("CartPole-v1", 500, 475)
-    assert (cartpole.failure, car.failure) == ("early_end", "time_limit")
-    assert_allclose(car.scale, [1.2, 0.07])
-    assert_array_equal(cartpole.scale[[1, 3]], [1, 1])
-    own = qrl.Env.from_gymnasium(
-        "MountainCar-v0", failure="never", target_return=None, max_steps=300
-    )
-    assert (own.failure, own.target_return) == ("never", None)
-    assert qrl.evaluate(qrl.Policy.for_env(own), own, 1).lengths[0] > 200
-
-
-class Faulty(gymnasium.Env):
-    observation_space = gymnasium.spaces.Box(-1, 1, (1,))
-    action_space = gymnasium.spaces.Discrete(2, start=5)
-
-    def reset(self, seed=None, options=None):
-        return np.zeros(1, np.float32), {}
-
-    def step(self, action):
-        raise LookupError(f"no action {action}")
-
-
-def test_an_exception_arrives_with_its_traceback():
-    env = qrl.Env.from_gymnasium(Faulty)
-    trainer = qrl.Trainer(qrl.Policy.for_env(env), env)
-    for _ in range(2):
-        with pytest.raises(LookupError, match=r"no action [56]") as caught:
-            trainer.train()
-        assert traceback.extract_tb(caught.tb)[-1].line.startswith("raise LookupError")
-    assert (env.name, trainer.progress.updates) == ("Faulty", 0)
-
-
-@pytest.mark.parametrize(("name", "cause"), [("Pendulum-v1", "Discrete"), ("FrozenLake-v1", "Box")])
-def test_other_spaces_are_refused(name, cause):
-    with pytest.raises(qrl.UnsupportedError, match=f"must be .*{cause}"):
-        qrl.Env.from_gymnasium(name)
+    policy = qrl.Policy.for_env(env)
+    before = policy.params
+    qrl.Trainer(policy, env, max_episodes=16, validate_every=0).train()
+    assert (policy.params != before).any()

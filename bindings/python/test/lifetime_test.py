@@ -3,21 +3,20 @@
 import copy
 import ctypes
 import gc
-import pickle
 import sys
+import threading
 import weakref
 
 import pytest
 from numpy.testing import assert_array_equal
+from toys import pickled
 
 import libqrl as qrl
 
-
-def pickled(value):
-    return pickle.loads(pickle.dumps(value))
-
-
 each_way = pytest.mark.parametrize("duplicate", [copy.copy, copy.deepcopy, pickled])
+
+
+SHORT = {"max_episodes": 30, "batch_episodes": 10, "validate_every": 1, "target_return": None}
 
 
 def reset(seed, level):
@@ -71,18 +70,90 @@ def test_environments_duplicate_with_their_settings(duplicate, make):
 @each_way
 def test_a_trainer_duplicates_with_its_environments(duplicate, policy):
     env, validation_env = qrl.Env("CartPole-v0", noise=0.1), qrl.Env("CartPole-v0", noise=0.2)
-    trainer = qrl.Trainer(policy, env, validation_env=validation_env, max_episodes=30)
+    trainer = qrl.Trainer(policy, env, validation_env=validation_env, **SHORT)
     trainer.step()
     twin = duplicate(trainer)
     history = pickled(twin.train())
     assert trainer.progress.updates == 1
+    assert (twin.policy.params != policy.params).any()
+    assert (twin.env is env, twin.env.noise, twin.validation_env.noise) == (False, 0.1, 0.2)
     assert_array_equal(trainer.train().validation_returns, history.validation_returns)
     assert_array_equal(twin.policy.params, policy.params)
 
 
+@pytest.mark.parametrize("duplicate", [copy.deepcopy, pickled])
+@pytest.mark.parametrize("order", [list, reversed])
+def test_a_policy_and_its_trainer_stay_one_when_duplicated(duplicate, order, policy, env):
+    trainer = qrl.Trainer(policy, env, **SHORT)
+    trainer.step()
+    twin = duplicate(dict(order([("policy", policy), ("trainer", trainer), ("env", env)])))
+    assert twin["trainer"].policy is twin["policy"] is not policy
+    assert twin["trainer"].env is twin["env"]
+    twin["trainer"].train()
+    assert (twin["policy"].params != policy.params).any()
+    trainer.train()
+    assert_array_equal(twin["policy"].params, policy.params)
+
+
+@each_way
+def test_each_policy_keeps_its_own_random_stream(duplicate, env):
+    def draws(policy):
+        return tuple(policy.act([0, 0, 0, 0], greedy=False) for _ in range(64))
+
+    policies = [qrl.Policy.for_env(env) for _ in range(4)]
+    for seed, policy in enumerate(policies):
+        policy.seed(seed)
+        draws(policy)
+    twins = [draws(duplicate(policy)) for policy in policies]
+    assert twins == [draws(policy) for policy in policies]
+    assert len(set(twins)) == 4
+
+
+class Tally:
+    def reset(self, seed):
+        self.total = 0
+        return [0]
+
+    def step(self, action):
+        self.total += 1
+        return [0], self.total, False, False
+
+
+TALLY = {"observation_size": 1, "actions": 2, "max_steps": 3}
+
+
+@each_way
+@pytest.mark.parametrize(("scale", "learns"), [(None, True), ([1], False)])
+def test_a_copy_has_its_own_plant_and_the_same_kind_of_scale(duplicate, scale, learns):
+    plant = Tally()
+    env = qrl.Env.custom(plant.reset, plant.step, scale=scale, **TALLY)
+    twin = duplicate(env)
+    env.reset(), twin.reset()
+    assert [each.step(0).reward for each in (env, env, twin)] == [1, 2, 1]
+    assert qrl.Policy.for_env(twin).learns_scale == learns
+
+
+def test_a_plant_that_cannot_be_copied_is_refused_but_trainers_take_turns_on_it():
+    plant, locked = Tally(), Tally()
+    locked.lock = threading.Lock()
+    for functions in [
+        (locked.reset, locked.step),
+        (lambda seed: plant.reset(seed), plant.step),
+        (lambda seed: plant.reset(seed), lambda action: plant.step(action)),
+    ]:
+        env = qrl.Env.custom(*functions, **TALLY)
+        with pytest.raises(qrl.UnsupportedError, match="methods of an object that copies"):
+            copy.copy(env)
+        trainer = qrl.Trainer(qrl.Policy.for_env(env), env, batch_episodes=2)
+        twin = copy.copy(trainer)
+        assert (twin.step().mean_return, trainer.progress.updates) == (6, 0)
+        assert twin.policy is not trainer.policy
+        assert qrl.robustness_curve(twin.policy, env, [0], episodes=2).mean == [6]
+
+
 def test_a_trainer_keeps_what_it_uses_and_no_longer():
     env = custom_env()
-    trainer = qrl.Trainer(qrl.Policy.for_env(env), env)
+    trainer = qrl.Trainer(qrl.Policy.for_env(env), env, batch_episodes=2)
     alive = weakref.ref(env)
     del env
     gc.collect()
@@ -126,7 +197,8 @@ def test_memory_is_flat_over_gradients():
 def test_memory_is_flat_over_creation():
     def cycle():
         env = custom_env()
-        trainer = qrl.Trainer(qrl.Policy.for_env(env, layers=1), env, validation_episodes=1)
+        options = {"batch_episodes": 2, "critic_units": 2}
+        trainer = qrl.Trainer(qrl.Policy.for_env(env, layers=1), env, **options)
         trainer.step()
         str(copy.deepcopy(trainer).policy.circuit)
         with pytest.raises(qrl.Error):

@@ -84,6 +84,39 @@ def test_ready_policies_take_their_options(env):
         photonic.lipschitz()
 
 
+def test_wires_is_the_librarys_name_for_qubits_and_modes(env):
+    bandit = qrl.Env.bandit([0.1, 0.9])
+    assert qrl.Policy.for_env(env, wires=3).to_json() == qrl.Policy.for_env(env, qubits=3).to_json()
+    assert qrl.Policy.photonic(bandit, wires=3).circuit.modes == 3
+    drawings = [str(qrl.Policy.for_env(env, ansatz="affine", entangle=e).circuit) for e in (1, 0)]
+    assert len(drawings[0]) > len(drawings[1])
+
+
+def test_a_classical_policy_is_a_tanh_network(env):
+    policy = qrl.Policy.classical(env, hidden=[3], seed=1)
+    weights, biases, head = np.split(policy.params, [12, 15])
+    observations = np.random.default_rng(0).normal(0, 0.2, (5, 4))
+    hidden = np.tanh(observations / env.scale @ weights.reshape(3, 4).T + biases)
+    assert_allclose(policy.scores(observations), np.c_[hidden, np.ones(5)] @ head.reshape(2, 4).T)
+    assert repr(policy).endswith("actions=2 head='softmax' model='network'>")
+    assert len(qrl.Policy.classical(env).params) == 5 * 32 + 33 * 32 + 33 * 2
+    assert qrl.Policy.classical(env, (), head="q").head == "q"
+    with pytest.raises(qrl.UnsupportedError, match="no circuit"):
+        _ = policy.circuit
+
+
+def test_update_from_takes_the_learnt_scale_too():
+    env = qrl.Env("Pendulum-v1")
+    learner, controller = (qrl.Policy.for_env(env, seed=seed) for seed in (0, 1))
+    qrl.Trainer(learner, env, max_episodes=2, validate_every=0).train()
+    controller.update_from(learner)
+    assert_array_equal(controller.act([1, 0, 3]), learner.act([1, 0, 3]))
+    assert_array_equal(controller.centre, learner.centre)
+    assert learner.centre.any()
+    with pytest.raises(qrl.ArgumentError, match="same spaces"):
+        controller.update_from(qrl.Policy.classical(env))
+
+
 @pytest.mark.parametrize(
     ("misuse", "error", "message"),
     [
@@ -97,6 +130,12 @@ def test_ready_policies_take_their_options(env):
         (lambda p: p.save("/no/such/folder/model.json"), OSError, "/no/such/folder"),
         (lambda p: qrl.Policy.load("no-such-model.json"), qrl.FileError, "no-such-model"),
         (lambda p: qrl.Policy.for_env("CartPole-v0"), TypeError, "libqrl.Env"),
+        (lambda p: qrl.Policy.for_env(None, qbits=2), TypeError, "'qbits'.*qubits, seed, wires"),
+        (lambda p: qrl.Policy.photonic(None, modes=2, wires=2), TypeError, "modes and wires"),
+        (lambda p: qrl.Policy.classical(None, layers=2), TypeError, "head, hidden, seed"),
+        (lambda p: qrl.Policy.classical(None, 32), qrl.ArgumentError, "hidden has shape"),
+        (lambda p: qrl.Policy(p.circuit, center=[0, 0]), TypeError, "'center'.*centre"),
+        (lambda p: p.update_from(p.params), TypeError, "libqrl.Policy"),
         (lambda p: qrl.Policy(p), TypeError, "libqrl.Circuit"),
         (lambda p: qrl.Policy(None), TypeError, "libqrl.Circuit"),
         (lambda p: qrl.evaluate(p, qrl.Env("CartPole-v0")), qrl.ArgumentError, "4"),

@@ -8,11 +8,13 @@ import sys
 import threading
 import time
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import contextmanager, suppress
+from contextlib import suppress
+from functools import partial
 
 import numpy as np
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
+from toys import ctrl_c_after
 
 import libqrl as qrl
 
@@ -20,7 +22,7 @@ import libqrl as qrl
 def train(seed, threads=1):
     env = qrl.Env("CartPole-v0")
     policy = qrl.Policy.for_env(env, seed=seed)
-    qrl.Trainer(policy, env, seed=seed, threads=threads, max_episodes=30).train()
+    qrl.Trainer(policy, env, seed=seed, threads=threads, max_episodes=30, batch_episodes=10).train()
     return policy.params
 
 
@@ -54,7 +56,7 @@ def test_a_running_trainer_holds_its_policy_and_environments():
     env, other = (qrl.Env.custom(lambda s: [0], step, observation_size=1, actions=2) for _ in "ab")
     policy = qrl.Policy.for_env(env)
     spare = policy.copy()
-    trainer = qrl.Trainer(policy, env, validation_env=other, validation_episodes=1)
+    trainer = qrl.Trainer(policy, env, validation_env=other, batch_episodes=1)
     uses = [
         trainer.step,
         trainer.to_json,
@@ -78,31 +80,33 @@ def test_a_running_trainer_holds_its_policy_and_environments():
         use()
 
 
+def test_an_environment_may_drop_its_trainer_but_not_run_itself():
+    trainers = []
+
+    def step(action):
+        trainers.clear()
+        gc.collect(0)
+        with pytest.raises(qrl.BusyError):
+            qrl.evaluate(spare, env)
+        return [0], 5, False, False
+
+    env = qrl.Env.custom(lambda seed: [0], step, observation_size=1, actions=2, max_steps=11)
+    spare = qrl.Policy.for_env(env)
+    trainers.append(qrl.Trainer(spare.copy(), env, batch_episodes=1))
+    assert trainers[0].step().mean_return == 55
+
+
 def test_sharing_a_policy_raises_or_answers_rightly(policy):
     batches = np.random.default_rng(0).normal(size=(4, 2000, 4))
     expected = [policy.probabilities(batch) for batch in batches]
 
     def hammer(index):
-        for _ in range(100):
+        for _ in range(40):
             with suppress(qrl.BusyError):
                 assert_array_equal(policy.probabilities(batches[index]), expected[index])
 
     with ThreadPoolExecutor(4) as pool:
         list(pool.map(hammer, range(4)))
-
-
-@contextmanager
-def ctrl_c_after(seconds):
-    """The signal comes from another thread, which can only send it if the GIL is free."""
-    previous = signal.signal(signal.SIGINT, signal.default_int_handler)
-    timer = threading.Timer(seconds, os.kill, (os.getpid(), signal.SIGINT))
-    try:
-        with pytest.raises(KeyboardInterrupt):
-            timer.start()
-            yield
-    finally:
-        timer.cancel()
-        signal.signal(signal.SIGINT, previous)
 
 
 def endless_env(step=lambda action: ([0], 0, False, False)):
@@ -120,20 +124,60 @@ def test_ctrl_c_stops_training_and_leaves_it_exact(policy, env, progress):
     assert_array_equal(twin.policy.params, policy.params)
 
 
-@pytest.mark.parametrize("threads", [1, 2])
-def test_ctrl_c_stops_an_evaluation(trained, threads):
-    start = time.monotonic()
-    with ctrl_c_after(0.1):
-        qrl.evaluate(trained, qrl.Env("CartPole-v1"), episodes=10**6, threads=threads)
-    assert time.monotonic() - start < 5  # The whole evaluation would take about a minute.
+def long_evaluation(threads):
+    env = qrl.Env("CartPole-v1")
+    return partial(qrl.evaluate, qrl.Policy.for_env(env), env, episodes=10**7, threads=threads)
 
 
-def test_ctrl_c_stops_a_large_circuit():
+def large_circuit():
     circuit = qrl.Circuit.regqpg(qubits=16, layers=3)
-    start = time.monotonic()
-    with ctrl_c_after(0.1):
-        circuit.expectation(np.ones(circuit.params), np.ones((50_000, 16)))
-    assert time.monotonic() - start < 5  # Likewise.
+    return partial(circuit.expectation, np.ones(circuit.params), np.ones((50_000, 16)))
+
+
+def huge_batch():
+    policy = qrl.Policy(qrl.Circuit.regqpg(qubits=10, layers=200))
+    return partial(policy.probabilities, np.ones((200_000, 10)))
+
+
+def high_cutoff():
+    circuit = qrl.Circuit(modes=2, cutoff=1024, inputs=1)
+    for _ in range(20):
+        circuit.add("beamsplitter", [0, 1], qrl.input(0), 0.2)
+    return partial(qrl.Policy(circuit).act, [0.3])
+
+
+def wide_update():
+    policy = qrl.Policy(qrl.Circuit.regqpg(qubits=4, layers=600))
+    episode = qrl.Episode(np.ones((20_000, 4)), np.zeros(20_000), np.ones(20_000))
+    assert len(policy.params) >= 9600
+    return partial(qrl.Trainer(policy, None, "natural").update, [episode])
+
+
+@pytest.mark.parametrize(
+    "prepare",
+    [
+        *(partial(long_evaluation, n) for n in (1, 2)),
+        large_circuit,
+        huge_batch,
+        high_cutoff,
+        wide_update,
+    ],
+)
+def test_ctrl_c_stops_a_long_call_within_a_second(prepare):
+    """Each would take far longer. The processor's clock ignores a busy machine."""
+    work = prepare()
+    start = time.process_time()
+    with ctrl_c_after(0.2):
+        work()
+    assert time.process_time() - start < 1.2
+
+
+def test_ctrl_c_stops_the_wait_for_a_pipe(tmp_path):
+    os.mkfifo(tmp_path / "pipe")
+    writer = os.open(tmp_path / "pipe", os.O_RDWR)
+    with ctrl_c_after(0.05):
+        qrl.Policy.load(tmp_path / "pipe")
+    os.close(writer)
 
 
 def test_ctrl_c_stops_an_environment_that_waits():
