@@ -6,8 +6,8 @@ env = qrl.Env("CartPole-v0")
 policy = qrl.Policy.for_env(env, seed=0)
 history = qrl.Trainer(policy, env, seed=0).train()
 if not history.solved:
-    raise SystemExit(f"Not solved in {history.episodes} episodes")
-print(f"Solved after {history.episodes} training episodes")
+    raise SystemExit(history.summary)
+print(history.summary)
 
 policy.save("cartpole.json")
 controller = qrl.Policy.load("cartpole.json")

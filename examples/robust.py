@@ -18,6 +18,7 @@ import libqrl.plot
 WIDE = {"pole_angle": (-0.1, 0.1), "pole_velocity": (-1.75, 1.75)}
 # No policy meets CartPole's target under these conditions, so each run uses its whole budget.
 NATURAL = {
+    "algorithm": "natural",
     "batch_episodes": 10,
     "max_episodes": 1000,
     "learning_rate": 0.01,
