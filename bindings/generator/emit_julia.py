@@ -60,7 +60,11 @@ def _struct(struct: Struct, rows: dict[str, Row]) -> str:
 
 
 def _meaning(row: Row) -> str:
-    return "Bool" if row.kind == "flag" else ":count_or_auto" if row.may_be_auto else row.enum
+    if row.may_be_auto:
+        return "NumberOr(:auto, QRL_VALIDATE_AUTO)"
+    if row.may_be_none:
+        return "NumberOr(nothing, Inf)"
+    return "Bool" if row.kind == "flag" else row.enum
 
 
 def _function(function: Function) -> str:

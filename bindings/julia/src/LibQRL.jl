@@ -26,7 +26,13 @@ module Raw
 "A struct that begins with its size."
 abstract type Sized end
 
-"The integer fields of a struct that stand for a choice or a `Bool`."
+"The meaning of a number that has one special value, which goes by `name`."
+struct NumberOr
+    name::Union{Symbol,Nothing}
+    number::Real
+end
+
+"The fields of a struct that stand for a choice, a `Bool` or a `NumberOr`."
 meanings(::Sized) = (;)
 
 library::String = "libqrl.so.1"

@@ -71,13 +71,24 @@ end
 function get_field(value::Raw.Sized, name::Symbol)
     field, meaning = getfield(value, name), get(Raw.meanings(value), name, nothing)
     meaning === Bool && return field != 0
-    meaning !== nothing && return findfirst(==(field), meaning)
+    meaning isa NamedTuple && return findfirst(==(field), meaning)
+    meaning isa Raw.NumberOr && field == meaning.number && return meaning.name
     field isa Cstring && return unsafe_string(field)
     field isa Integer && field <= typemax(Int) ? Int(field) : field
 end
 
 get_fields(value::Raw.Sized) =
     (; (name => get_field(value, name) for name in plain_fields(value))...)
+
+"The number that a field of type `T` holds for `value`, given the field's meaning."
+encode(meaning::Type, _, name, value) = checked(meaning, name, value)
+encode(choices::NamedTuple, _, name, value) = choice(name, value, choices)
+
+function encode(special::Raw.NumberOr, T, name, value)
+    value isa Real && return checked(T, name, value)
+    Symbol(value) == Symbol(special.name) && return special.number
+    throw(ArgumentError("$name is $(repr(value)); it must be a number or $(repr(special.name))"))
+end
 
 """
 Sets options by name, and refuses a name that the struct lacks or that is among the `fixed`. The
@@ -91,13 +102,8 @@ function set_fields!(options::Raw.Sized, changes; fixed = (), others = ())
             known = join(union(legal, others), ", ")
             throw(ArgumentError("unknown option $name; the options are $known"))
         end
-        name === :target_return && value === nothing && (value = Inf)
-        meaning = get(Raw.meanings(options), name, nothing)
         T = fieldtype(typeof(options), name)
-        number =
-            meaning isa NamedTuple ? choice(name, value, meaning) :
-            checked(something(meaning, T), name, value)
-        setfield!(options, name, T(number))
+        setfield!(options, name, T(encode(get(Raw.meanings(options), name, T), T, name, value)))
     end
     options
 end

@@ -385,7 +385,7 @@ mutable struct qrl_env_options <: Sized
     qrl_env_options() = new()
 end
 meanings(::qrl_env_options) = (; thread_safe = Bool, failure = qrl_failure, bandit = Bool,
-    guessed_scale = Bool, resets_together = Bool)
+    target_return = NumberOr(nothing, Inf), guessed_scale = Bool, resets_together = Bool)
 
 # What an environment is. Its pointers last as long as the handle.
 mutable struct qrl_env_info <: Sized
@@ -907,8 +907,9 @@ mutable struct qrl_trainer_options <: Sized
     qrl_trainer_options() = new()
 end
 meanings(::qrl_trainer_options) = (; algorithm = qrl_algorithm, loss = qrl_loss,
-    optimizer = qrl_optimizer, exploration = qrl_exploration, validate_every = :count_or_auto,
-    validate_greedy = Bool, keep_best = Bool, learn_scale = Bool, anneal = Bool)
+    optimizer = qrl_optimizer, exploration = qrl_exploration,
+    validate_every = NumberOr(:auto, QRL_VALIDATE_AUTO), validate_greedy = Bool, keep_best = Bool,
+    target_return = NumberOr(nothing, Inf), learn_scale = Bool, anneal = Bool)
 
 # Episodes that the caller recorded, one after another.
 mutable struct qrl_episodes <: Sized

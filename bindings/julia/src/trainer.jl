@@ -108,8 +108,7 @@ function options_in_force(trainer::Trainer)
         [(; zip(names, stage)...) for stage in stages]
     end
     lipschitz = isempty(weights) ? options.lipschitz : options.lipschitz * weights
-    target_return = finite_or_nothing(options.target_return)
-    (; get_fields(options)..., lipschitz, target_return, curriculum, trainer.validation_env)
+    (; get_fields(options)..., lipschitz, curriculum, trainer.validation_env)
 end
 
 function stage(trainer::Trainer, index)
