@@ -14,10 +14,11 @@ import Random: seed!
 import Serialization
 
 export QRLError, Circuit, Env, Policy, Trainer, Episode
-export param, input, regqpg_circuit, photonic_circuit, add!, add_unitary!, add_evolution!, observe!
-export state, expectation, kept_norm, gradient, value_and_gradient
+export param, input, regqpg_circuit, photonic_circuit, add!, add_unitary!, add_evolution!
+export add_pauli_rotation!, observe!, state, expectation, kept_norm, gradient, value_and_gradient
 export bandit, batched_env, reset!, step!
-export photonic_policy, act, probabilities, seed!, lipschitz, certified_radius, evaluate
+export photonic_policy, classical_policy, update_from!, seed!
+export act, act!, probabilities, scores, lipschitz, certified_radius, evaluate
 export train!, update!, set_budget!
 export save, load, to_json, from_json, to_qasm, to_c
 
@@ -51,14 +52,30 @@ const LIMITS = Raw.qrl_limit
 "The version of the C library."
 version() = VersionNumber(unsafe_string(Raw.qrl_version()))
 
+"The instruction set whose kernels run: `:avx512`, `:avx2` or `:baseline`."
+function instruction_set()
+    name = Ref(Ptr{Cchar}(C_NULL))
+    call(() -> Raw.qrl_instruction_set(name), ())
+    Symbol(unsafe_string(name[]))
+end
+
 include("convert.jl")
 include("handle.jl")
+include("memory.jl")
+include("call.jl")
+include("properties.jl")
+include("duplicate.jl")
 include("angle.jl")
 include("circuit.jl")
+include("space.jl")
 include("dynamics.jl")
 include("env.jl")
 include("policy.jl")
+include("decide.jl")
 include("episode.jl")
 include("trainer.jl")
+include("budget.jl")
+include("history.jl")
+include("train.jl")
 
 end

@@ -31,7 +31,7 @@ regqpg_circuit(; layers, changes...) = ansatz(Raw.qrl_circuit_create_regqpg, lay
 "Input displacements and standard photonic layers, observing each mode's photon number."
 photonic_circuit(; layers, changes...) = ansatz(Raw.qrl_circuit_create_photonic, layers, changes)
 
-info(circuit::Circuit) = result(Raw.qrl_circuit_info, Raw.qrl_circuit_get_info, circuit)
+info(read, circuit::Circuit) = result(read, Raw.qrl_circuit_info, Raw.qrl_circuit_get_info, circuit)
 thread_count(handle::Handle) = getfield(handle, :threads)
 getters(::Circuit) = (; threads = thread_count)
 
@@ -48,6 +48,7 @@ with_threads(handle::Handle, threads) = (handle.threads = threads; handle)
 wire_count(circuit::Circuit) = max(circuit.qubits, circuit.modes)
 c_wire(circuit, wire) = from_zero(UInt32, "a wire", wire, wire_count(circuit))
 c_wires(circuit, wires) = UInt32[c_wire(circuit, wire) for wire in wires]
+c_product(circuit, product) = replace(product, r"\d+" => wire -> c_wire(circuit, parse(Int, wire)))
 
 "Wires and a matrix on them as C takes them: row by row, in pairs of reals."
 function c_operator(circuit, wires, matrix)
@@ -65,6 +66,14 @@ function add!(circuit::Circuit, gate, wires, angles::Union{Angle,Real}...)
     with_angles(angles) do arguments
         targets = span(c_wires(circuit, wires))
         call(Raw.qrl_circuit_add, circuit, String(gate), targets..., span(arguments)...)
+    end
+    circuit
+end
+
+"Appends `exp(-im * angle * P / 2)` for a `product` P of Pauli operators, such as `\"X1 Y3\"`."
+function add_pauli_rotation!(circuit::Circuit, product::AbstractString, angle::Union{Angle,Real})
+    with_angles([angle]) do argument
+        call(Raw.qrl_circuit_add_pauli_rotation, circuit, c_product(circuit, product), argument)
     end
     circuit
 end
@@ -95,8 +104,7 @@ or a Hermitian matrix.
 observe!(circuit::Circuit, product::AbstractString) = observe!(circuit, [(1, product)])
 
 function observe!(circuit::Circuit, terms)
-    lower(digits) = c_wire(circuit, parse(Int, digits))
-    strings, products = c_strings(replace(product, r"\d+" => lower) for (_, product) in terms)
+    strings, products = c_strings(c_product(circuit, product) for (_, product) in terms)
     coefficients = Float64[coefficient for (coefficient, _) in terms]
     GC.@preserve strings call(Raw.qrl_circuit_observe, circuit, coefficients, span(products)...)
     circuit
@@ -127,7 +135,7 @@ function state(circuit::Circuit, params = Float64[], inputs = Float64[])
     amplitudes = Vector{ComplexF64}(undef, circuit.amplitudes)
     written = Ptr{Float64}(pointer(amplitudes)), 2length(amplitudes)
     GC.@preserve amplitudes begin
-        long_call(Raw.qrl_circuit_state, circuit, span(params)..., span(inputs)..., written...)
+        heavy_call(Raw.qrl_circuit_state, circuit, span(params)..., span(inputs)..., written...)
     end
     amplitudes
 end
@@ -136,7 +144,7 @@ end
 function expectation(circuit::Circuit, params = Float64[], inputs = Float64[])
     sizes, batch, arguments = samples(circuit, params, inputs)
     outputs = zeros(sizes.outputs, batch...)
-    long_call(Raw.qrl_circuit_expectation, circuit, arguments..., span(outputs)...)
+    heavy_call(Raw.qrl_circuit_expectation, circuit, arguments..., span(outputs)...)
     outputs
 end
 
@@ -144,7 +152,7 @@ end
 function kept_norm(circuit::Circuit, params = Float64[], inputs = Float64[])
     _, batch, arguments = samples(circuit, params, inputs)
     norms = zeros(batch)
-    long_call(Raw.qrl_circuit_norm, circuit, arguments..., span(norms)...)
+    heavy_call(Raw.qrl_circuit_norm, circuit, arguments..., span(norms)...)
     isempty(batch) ? norms[] : norms
 end
 
@@ -157,7 +165,7 @@ function value_and_gradient(
     d_params = per_sample ? zeros(sizes.params, batch...) : zeros(sizes.params)
     weights = maybe(values -> floats("weights", values, size(outputs)), weights)
     arrays = (span(weights)..., span(outputs)..., span(d_params)..., span(d_inputs)...)
-    long_call(Raw.qrl_circuit_gradient, circuit, arguments..., arrays...)
+    heavy_call(Raw.qrl_circuit_gradient, circuit, arguments..., arrays...)
     outputs, d_params, d_inputs
 end
 
@@ -181,7 +189,7 @@ to_json(circuit::Circuit) = text(Raw.qrl_circuit_to_json, circuit)
 Reads a document from [`to_json`](@ref).
 """
 from_json(::Type{Circuit}, json::AbstractString) =
-    open_circuit(given -> Raw.qrl_circuit_from_json(String(json), sizeof(json), given))
+    open_circuit(given -> Raw.qrl_circuit_from_json(span(String(json))..., given))
 
 function Base.copy(circuit::Circuit)
     clone = open_circuit(given -> Raw.qrl_circuit_clone(circuit, given), (circuit,))
@@ -192,9 +200,9 @@ deep_copy(circuit::Circuit, _) = copy(circuit)
 restore(T, json, threads) = with_threads(from_json(T, json), threads)
 recipe(circuit::Circuit) = restore, (Circuit, to_json(circuit), circuit.threads)
 
-function Base.show(io::IO, circuit::Circuit)
+function shown(circuit::Circuit)
     wires = circuit.modes > 0 ? (:modes, :cutoff) : (:qubits,)
-    describe(io, circuit, wires..., :params, :inputs, :outputs, :gates)
+    (wires..., :params, :inputs, :outputs, :gates)
 end
 
 Base.print(io::IO, circuit::Circuit) = print(io, chomp(text(Raw.qrl_circuit_draw, circuit)))

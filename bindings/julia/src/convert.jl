@@ -24,7 +24,7 @@ function from_zero(T, name, index, count = typemax(Int32))
 end
 
 "`values` as a dense array of one of the `sizes`, in which a symbol matches any length."
-function dense(T, name, values, sizes...)
+function dense(::Type{T}, name, values, sizes::Vararg{Tuple,N}) where {T,N}
     values === nothing && throw(ArgumentError("$name must be an array, not nothing"))
     array = values isa AbstractArray ? values : collect(values)
     matches(wanted) =
@@ -34,13 +34,22 @@ function dense(T, name, values, sizes...)
         expected = replace(join(sizes, " or "), ":" => "")
         throw(DimensionMismatch("$name has size $(size(array)); expected $expected"))
     end
+    eltype(array) <: Number || all(value -> value isa Number, array) ||
+        throw(ArgumentError("$name must hold numbers, not $(eltype(array))"))
     convert(Array{T}, array)
 end
 
-floats(name, values, sizes...) = dense(Float64, name, values, sizes...)
+floats(name, values, sizes::Vararg{Tuple,N}) where {N} = dense(Float64, name, values, sizes...)
 
-"An array as the pointer and length that C takes, or as NULL."
+"A vector of `count` numbers. A lone number will do for one."
+one_sample(name, values, count) = floats(name, values isa Real ? [values] : values, (count,))
+
+"The keywords in `given` but for the `names`."
+without(given, names) = Base.structdiff(NamedTuple(given), NamedTuple{names})
+
+"An array or a text as the pointer and length that C takes, or as NULL."
 span(values::Array) = values, length(values)
+span(text::String) = text, sizeof(text)
 span(::Nothing) = C_NULL, 0
 
 "Copies an array that the library owns."
@@ -108,13 +117,15 @@ function set_fields!(options::Raw.Sized, changes; fixed = (), others = ())
     options
 end
 
-"Points a field at an array, which the caller must preserve, and records its length."
+"Points a field at data, records its length, and gives what the caller must preserve."
 function point!(options::Raw.Sized, name::Symbol, values::Array)
     setproperty!(options, name, pointer(values))
     length_name = Symbol(name, :_length)
     hasproperty(options, length_name) && setproperty!(options, length_name, length(values))
     values
 end
+point!(options::Raw.Sized, name::Symbol, text::String) =
+    (setproperty!(options, name, Base.unsafe_convert(Cstring, text)); text)
 point!(::Raw.Sized, ::Symbol, ::Nothing) = nothing
 
 "`f(value)`, unless there is no value."

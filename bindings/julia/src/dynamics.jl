@@ -5,36 +5,40 @@ The episodes that a function of [`batched_env`](@ref) works on, one a column. Wr
 results, or assign to them.
 
 Given to both: `slots`, each episode's instance, from 1 to `max_batch`; and `seeds`, fresh random
-bits. Reset is given `starts`, and sets `states` and `observations`. Step is given `actions`, from
-1, and the `states`; it sets those two, `rewards` and, where they are not zero, `terminated`,
-`truncated` and `regrets`.
+bits. Reset is given `starts`, and sets `states` and `observations`. Step is given the `states` and
+the `actions`, which are a vector if each is one discrete number and otherwise a matrix. It sets
+`states`, `observations` and `rewards`, and may set `terminated`, `truncated` and `regrets`.
 """
-Base.@kwdef mutable struct Batch
+Base.@kwdef mutable struct Batch{Actions}
     slots::Vector{Int}
     seeds::Vector{UInt64}
     starts::Matrix{Float64} = zeros(0, length(slots))
-    actions::Vector{Int} = Int[]
+    actions::Actions
     states::Matrix{Float64}
     observations::Matrix{Float64}
     rewards::Vector{Float64} = fill(NaN, length(slots))
-    regrets::Vector{Float64} = zeros(length(slots))
+    regrets::Vector{Float64} = fill(NO_REGRET_REPORTED, length(slots))
     terminated::Vector{Bool} = fill(false, length(slots))
     truncated::Vector{Bool} = fill(false, length(slots))
 end
+
+const NO_REGRET_REPORTED = -0.0
 
 "The `user` of an environment. It is mutable so that it has an address."
 mutable struct Dynamics
     const reset!::Any
     const step!::Any
+    const actions::Space
     const observation_size::Int
     const state_size::Int
     const start_size::Int
 end
 
 "What must be set starts as NaN, so that the library refuses it if it is forgotten."
-blank(dynamics::Dynamics, source) = Batch(
+blank(dynamics::Dynamics, source, action_count) = Batch(
     slots = copy_array(source.slots, source.count) .+ 1,
     seeds = copy_array(source.seeds, source.count),
+    actions = from_c_actions(dynamics.actions, source.action_values, action_count),
     states = zeros(dynamics.state_size, source.count),
     observations = fill(NaN, dynamics.observation_size, source.count),
 )
@@ -53,7 +57,7 @@ end
 function reset_callback(user::Ptr{Cvoid}, given::Ptr{Raw.qrl_env_batch})
     shielded() do
         dynamics, source = unsafe_pointer_to_objref(user)::Dynamics, unsafe_load(given)
-        batch = blank(dynamics, source)
+        batch = blank(dynamics, source, 0)
         batch.starts = copy_array(source.starts, dynamics.start_size, source.count)
         dynamics.reset!(batch)
         store_observed(dynamics, batch, source)
@@ -63,8 +67,7 @@ end
 function step_callback(user::Ptr{Cvoid}, given::Ptr{Raw.qrl_env_batch})
     shielded() do
         dynamics, source = unsafe_pointer_to_objref(user)::Dynamics, unsafe_load(given)
-        batch = blank(dynamics, source)
-        batch.actions = copy_array(source.actions, source.count) .+ 1
+        batch = blank(dynamics, source, source.count)
         batch.states = copy_array(source.states, dynamics.state_size, source.count)
         dynamics.step!(batch)
         store_observed(dynamics, batch, source)
@@ -94,12 +97,15 @@ end
 "Presents functions of one episode as functions of a batch of one."
 function as_batched(reset, step, start_names)
     observe!(batch, values) =
-        batch.observations .= floats("the observation", values, (length(batch.observations),))
+        batch.observations .= one_sample("the observation", values, length(batch.observations))
     reset!(batch) = observe!(batch, reset(only(batch.seeds); zip(start_names, batch.starts)...))
     function step!(batch)
-        outcome = named_outcome(step(only(batch.actions)))
+        action = batch.actions isa Vector ? only(batch.actions) : vec(batch.actions)
+        outcome = named_outcome(step(action))
         batch.rewards[] = checked(Float64, "the reward", outcome.reward)
-        batch.regrets[] = checked(Float64, "the regret", get(outcome, :regret, 0))
+        # Adding 0 keeps a regret of -0.0 from reading as none.
+        haskey(outcome, :regret) &&
+            (batch.regrets[] = checked(Float64, "the regret", outcome.regret) + 0.0)
         batch.terminated[] = checked(Bool, "terminated", outcome.terminated)
         batch.truncated[] = checked(Bool, "truncated", outcome.truncated)
         observe!(batch, outcome.observation)

@@ -3,11 +3,13 @@
 """
     Env(name; noise, start)
 
-A built-in environment: `"CartPole-v0"`, `"CartPole-v1"` or `"Acrobot-v1"`.
+A built-in environment: `"CartPole-v0"`, `"CartPole-v1"`, `"Acrobot-v1"`, `"Pendulum-v1"`,
+`"MountainCar-v0"`, `"MountainCarContinuous-v0"` or `"FrozenLake-v1"`.
 
 `noise` is the standard deviation of the observation noise, in units of the scale. `start` gives
 `(low, high)` ranges by name, as in `(pole_angle = (0, 0.1),)`. Both are properties that may be set;
-the others are the fields of `qrl_env_info`. A copy is made afresh, with no running episode.
+the others are the fields of `qrl_env_info`. A copy is made afresh, with no running episode, and
+with its own copy of whatever a user's functions captured.
 """
 mutable struct Env <: Handle
     const owner::Owner
@@ -15,10 +17,13 @@ mutable struct Env <: Handle
     const dynamics::Union{Dynamics,Nothing}
     batch::Tuple
     next_seed::UInt64
+    actions::Space
+    Env(owner::Owner, origin, dynamics) = new(owner, origin, dynamics, (), 0)
 end
 
 function open_env(c_call, origin, dynamics = nothing; noise = nothing, start = (;))
-    env = Env(open_handle(c_call, Raw.qrl_env, Raw.qrl_env_free), origin, dynamics, (), 0)
+    env = Env(open_handle(c_call, Raw.qrl_env, Raw.qrl_env_free), origin, dynamics)
+    setfield!(env, :actions, read_actions(env))
     configure(env, noise, start)
 end
 
@@ -49,9 +54,13 @@ end
 An environment that runs one episode at a time, as a real plant does.
 
 `reset(seed)` returns the first observation; it also gets each value of `start` by keyword.
-`step(action)` takes an action from 1, and returns `(observation, reward, terminated, truncated)`,
-optionally followed by the `regret`; a named tuple may have any order. The `options` are
-`max_steps`, `target_return`, `failure` and `bandit`, as in `qrl_env_options`.
+`step(action)` returns `(observation, reward, terminated, truncated)`, optionally followed by the
+`regret`; a named tuple may have any order.
+
+`actions` is a count, which numbers them from 1, or a range; a vector of those makes each action a
+vector. Real actions are vectors from `action_low` to `action_high`. Observations are
+`observation_size` real numbers, or an `observation_space` such as `1:16` or `[0:3, Real]`. The
+`options` are those of `qrl_env_options`, such as `max_steps`, `target_return` and `failure`.
 """
 function Env(reset, step; start = (;), options...)
     get(options, :max_batch, 1) == 1 || throw(ArgumentError("max_batch is for batched_env"))
@@ -69,27 +78,38 @@ function batched_env(reset!, step!; noise = nothing, options...)
     configure(custom_env(reset!, step!, NamedTuple(options)), noise, (;))
 end
 
+const ENV_KEYWORDS = (:scale, :start, :noise, :name, :observation_space, ACTION_KEYWORDS...)
+
 function custom_env(reset!, step!, given::NamedTuple)
     @nospecialize
-    changes = (; max_batch = 1024, Base.structdiff(given, NamedTuple{(:scale, :start, :name)})...)
-    fixed, others = (:start_size, :thread_safe), (:scale, :start, :noise)
+    changes = (; max_batch = 1024, without(given, ENV_KEYWORDS)...)
+    fixed, others = (:start_size, :thread_safe), ENV_KEYWORDS
     options = defaults(Raw.qrl_env_options, changes; fixed, others)
-    size = Int(options.observation_size)
-    start = named_ranges(get(given, :start, (;)))
-    options.start_size = length(start)
-    scale = maybe(values -> floats("scale", values, (size,)), get(given, :scale, nothing))
-    point!(options, :scale, scale)
-    ranges = point!(options, :start_ranges, Float64[bound for (_, pair) in start for bound in pair])
-    strings, names = c_strings(name for (name, _) in start)
-    point!(options, :start_names, names)
-    name = maybe(String, get(given, :name, nothing))
-    name === nothing || (options.name = Base.unsafe_convert(Cstring, name))
-    dynamics = Dynamics(reset!, step!, size, options.state_size, length(start))
+    observations, actions = given_observations(given), given_actions(given)
+    actions === nothing &&
+        throw(ArgumentError("an environment needs actions, or action_low and action_high"))
+    size = observations === nothing ? Int(options.observation_size) : length(observations)
+    scale = maybe(values -> one_sample("scale", values, size), get(given, :scale, nothing))
+    kept = (
+        point!(options, :observation_space, observations),
+        point!(options, :action_space, actions),
+        point!(options, :scale, scale),
+        point!(options, :name, maybe(String, get(given, :name, nothing))),
+        point_at_starts!(options, named_ranges(get(given, :start, (;)))),
+    )
+    dynamics = Dynamics(reset!, step!, actions, size, options.state_size, options.start_size)
     install!(options, dynamics)
-    GC.@preserve scale ranges strings names name begin
-        origin = custom_env, (reset!, step!, deepcopy(given))
+    origin = custom_env, (reset!, step!, deepcopy(given))
+    GC.@preserve kept begin
         open_env(handle -> Raw.qrl_env_create_custom(Ref(options), handle), origin, dynamics)
     end
+end
+
+function point_at_starts!(options, start)
+    options.start_size = length(start)
+    strings, names = c_strings(name for (name, _) in start)
+    ranges = Float64[bound for (_, pair) in start for bound in pair]
+    strings, point!(options, :start_names, names), point!(options, :start_ranges, ranges)
 end
 
 "A named tuple, a dictionary or a vector of pairs, as `name => [low, high]` pairs."
@@ -102,25 +122,20 @@ function named_ranges(start)
     ]
 end
 
-info(env::Env) = result(Raw.qrl_env_info, Raw.qrl_env_get_info, env)
+info(read, env::Env) = result(read, Raw.qrl_env_info, Raw.qrl_env_get_info, env)
 
-function scale(handle::Handle)
-    sizes = info(handle)
-    GC.@preserve handle Snapshot(copy_array(sizes.scale, sizes.observation_size))
-end
-
-function start_ranges(env::Env)
-    sizes = info(env)
-    GC.@preserve env begin
-        names = Symbol.(unsafe_string.(copy_array(sizes.start_names, sizes.start_size)))
-        ranges = copy_array(sizes.start_ranges, 2, sizes.start_size)
-    end
+start_ranges(env::Env) = info(env) do fields
+    names = Symbol.(unsafe_string.(copy_array(fields.start_names, fields.start_size)))
+    ranges = copy_array(fields.start_ranges, 2, fields.start_size)
     (; zip(names, Tuple.(eachcol(ranges)))...)
 end
 
-finite_or_nothing(target) = isinf(target) ? nothing : target
-target_return(env::Env) = finite_or_nothing(info(env).target_return)
-getters(::Env) = (; scale, start = start_ranges, target_return)
+target_return(env::Env) = (target = info(env).target_return; isinf(target) ? nothing : target)
+
+getters(::Env) = (;
+    scale = per_observation(:scale), start = start_ranges, target_return, observation_space,
+    action_space,
+)
 
 set!(env::Env, ::Val{:noise}, noise) =
     call(Raw.qrl_env_set_noise, env, checked(Float64, "noise", noise))
@@ -155,22 +170,27 @@ end
 """
     step!(env, action) -> (; observation, reward, terminated, truncated)
 
-Advances the episodes from [`reset!`](@ref), by one action each, from 1. One that has ended keeps
-its last observation and earns 0; it is an error to step once all have.
+Advances the episodes from [`reset!`](@ref), by one action each; in a batch, an action of several
+numbers is a column. One that has ended keeps its last observation and earns 0; it is an error to
+step once all have.
 """
 function step!(env::Env, action)
-    batch, sizes = getfield(env, :batch), info(env)
-    chosen = dense(Int, "action", action, batch)
-    actions = Int32[from_zero(Int32, "an action", each, sizes.actions) for each in chosen]
-    observation, rewards = zeros(sizes.observation_size, batch...), zeros(batch)
+    batch, space = getfield(env, :batch), own_actions(env)
+    values = to_c_actions(space, "action", action, batch)
+    f, actions... =
+        is_index(space) ? (Raw.qrl_env_step, Int32.(values)) :
+        (Raw.qrl_env_step_values, span(values)...)
+    observation, rewards = zeros(info(env).observation_size, batch...), zeros(batch)
     ended, cut = zeros(UInt8, batch), zeros(UInt8, batch)
-    call(Raw.qrl_env_step, env, length(actions), actions, span(observation)..., rewards, ended, cut)
+    call(f, env, prod(batch), actions..., span(observation)..., rewards, ended, cut)
     reward = isempty(batch) ? rewards[] : rewards
     (; observation, reward, terminated = ended .== 1, truncated = cut .== 1)
 end
 
+# With the same closures, the original and its copy would drive one simulator.
+Base.copy(env::Env) = deepcopy(env)
+
 restore_env(origin, noise, start) = configure(remake(origin), noise, start)
 recipe(env::Env) = restore_env, (getfield(env, :origin), env.noise, env.start)
 
-Base.show(io::IO, env::Env) =
-    describe(io, env, :name, :observation_size, :actions, :max_steps, :noise)
+shown(env::Env) = :name, :observation_size, actions_shown(env), :max_steps, :noise

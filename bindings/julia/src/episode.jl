@@ -3,46 +3,59 @@
 """
     Episode(observations, actions, rewards; truncated = false, terminated, final_observation)
 
-An episode with an observation (a column), an action (from 1) and a reward for each step. One that
-was cut short is `truncated`, and the default loss then needs the `final_observation`, which
-followed its last step. `terminated` defaults to the opposite of `truncated`.
+An episode with an observation, an action and a reward for each step. Observations and actions are
+each a vector with an element a step, or a matrix with a column a step. One that was cut short is
+`truncated`, and a learner with a critic then needs the `final_observation`, which followed its last
+step. `terminated` defaults to the opposite of `truncated`.
 """
 struct Episode
     observations::Matrix{Float64}
-    actions::Vector{Int}
+    actions::Array{<:Real}
     rewards::Vector{Float64}
     terminated::Bool
     truncated::Bool
     final_observation::Union{Vector{Float64},Nothing}
 end
 
-Episode(observations, actions, rewards; truncated = false, terminated = !truncated,
-    final_observation = nothing) =
-    Episode(observations, actions, rewards, terminated, truncated, final_observation)
+"A vector of arrays as a matrix with a column each. An array of numbers keeps its shape."
+function columns(name, steps)
+    isempty(steps) && throw(ArgumentError("$name is empty; an episode needs at least one step"))
+    first(steps) isa Number ? stack(steps) : reshape(stack(steps), :, length(steps))
+end
+
+function Episode(observations, actions, rewards; truncated = false, terminated = !truncated,
+    final_observation = nothing)
+    seen = columns("observations", observations)
+    Episode(ndims(seen) == 1 ? permutedims(seen) : seen, columns("actions", actions),
+        collect(rewards), terminated, truncated, maybe(vec ∘ collect, final_observation))
+end
+
+"An episode's observations, actions and final observation, checked against the policy's spaces."
+function c_episode(policy::Policy, episode::Episode, name)
+    k, steps = observation_size(policy), length(episode.rewards)
+    (
+        observations = floats("$name.observations", episode.observations, (k, steps)),
+        actions = to_c_actions(own_actions(policy), "$name.actions", episode.actions, (steps,)),
+        final = floats("$name.final_observation", something(episode.final_observation, zeros(k)),
+            (k,)),
+    )
+end
 
 "Gives `f` the episodes laid end to end, as C's struct, which lasts for the call."
 function with_episodes(f, episodes::AbstractVector{Episode}, policy::Policy)
-    k, count = policy.observation_size, policy.actions
-    observations, actions, rewards, finals = Float64[], Int32[], Float64[], Float64[]
-    for (i, episode) in enumerate(episodes)
-        steps = length(episode.rewards)
-        final = something(episode.final_observation, zeros(k))
-        chosen = dense(Int, "episodes[$i].actions", episode.actions, (steps,))
-        append!(observations, floats("episodes[$i].observations", episode.observations, (k, steps)))
-        append!(actions, from_zero.(Int32, "an action", chosen, count))
-        append!(rewards, episode.rewards)
-        append!(finals, floats("episodes[$i].final_observation", final, (k,)))
-    end
-    complete = all(e -> !e.truncated || e.final_observation !== nothing, episodes)
-    recorded = defaults(Raw.qrl_episodes, (count = length(episodes), steps = length(rewards)))
+    parts = [c_episode(policy, episode, "episodes[$i]") for (i, episode) in enumerate(episodes)]
+    joined(name, sources) = Float64[x for source in sources for x in getfield(source, name)]
+    lengths = UInt32[length(episode.rewards) for episode in episodes]
+    complete = all(e -> e.terminated || e.final_observation !== nothing, episodes)
+    recorded = defaults(Raw.qrl_episodes, (count = length(episodes), steps = sum(lengths)))
     arrays = (
-        point!(recorded, :lengths, UInt32[length(episode.rewards) for episode in episodes]),
-        point!(recorded, :observations, observations),
-        point!(recorded, :actions, actions),
-        point!(recorded, :rewards, rewards),
+        point!(recorded, :lengths, lengths),
+        point!(recorded, :observations, joined(:observations, parts)),
+        point!(recorded, :action_values, joined(:actions, parts)),
+        point!(recorded, :rewards, joined(:rewards, episodes)),
         point!(recorded, :terminated, UInt8[episode.terminated for episode in episodes]),
         point!(recorded, :truncated, UInt8[episode.truncated for episode in episodes]),
-        point!(recorded, :final_observations, complete ? finals : nothing),
+        point!(recorded, :final_observations, complete ? joined(:final, parts) : nothing),
     )
     GC.@preserve arrays f(Ref(recorded))
 end

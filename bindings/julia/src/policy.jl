@@ -1,44 +1,72 @@
-# Policies: circuits with parameters, which turn observations into actions.
+# Policies: making, changing, saving and exporting them.
 
 """
-    Policy(circuit; actions, head, seed, scale, params, outcome_map)
-    Policy(env; layers, qubits, head, precision, seed)
+    Policy(env; layers, qubits, ansatz, entangle, head, precision, seed)
+    Policy(circuit; actions, head, seed, scale, centre, params, outcome_map)
 
-A policy from a copy of `circuit`, or the RegQPG ansatz with the scale of `env` and a head that
-suits it. `outcome_map` gives the Born head an action, from 1, for each measurement outcome.
+A ready qubit policy for `env`, or a policy from a copy of `circuit`. The latter takes the keywords
+that describe the actions and the `observation_space` of `Env(reset, step)`. It learns its `scale`
+and `centre` unless either is given. `outcome_map` gives the Born head an action for each
+measurement outcome.
 
 Its properties are `circuit`, the fields of `qrl_policy_info`, and `params` and `threads`, which may
 be set. `policy.params` is a read-only copy: assign a whole vector to change the parameters.
 """
 mutable struct Policy <: Handle
     const owner::Owner
-    const inputs::Int
     threads::Int
-end
+    observation_size::Int
+    actions::Space
+    # Where C writes an action, so that acting allocates nothing.
+    index::Base.RefValue{Int32}
+    values::Vector{Float64}
 
-function open_policy(c_call, handles = ())
-    owned = open_handle(c_call, Raw.qrl_policy, Raw.qrl_policy_free, handles)
-    Policy(owned, info(Policy(owned, 0, 1)).observation_size, 1)
-end
-
-function Policy(circuit::Circuit; scale = nothing, params = nothing, outcome_map = nothing,
-    changes...)
-    options = defaults(Raw.qrl_policy_options, changes; others = (:scale, :params, :outcome_map))
-    lower(actions) = Int32[from_zero(Int32, "an action", a, options.actions) for a in actions]
-    arrays = (
-        point!(options, :scale, maybe(s -> floats("scale", s, (circuit.inputs,)), scale)),
-        point!(options, :params, maybe(p -> floats("params", p, (:params,)), params)),
-        point!(options, :outcome_map, maybe(lower, outcome_map)),
-    )
-    policy = GC.@preserve arrays begin
-        open_policy(given -> Raw.qrl_policy_create(circuit, Ref(options), given), (circuit,))
+    function Policy(owner::Owner, threads::Int)
+        policy = new(owner, threads)
+        setfield!(policy, :observation_size, Int(info(policy).observation_size))
+        actions = setfield!(policy, :actions, read_actions(policy))
+        setfield!(policy, :index, Ref(Int32(0)))
+        setfield!(policy, :values, zeros(length(actions)))
+        policy
     end
-    with_threads(policy, circuit.threads)
+end
+
+"`threads` is the count that the C handle starts with."
+open_policy(c_call, handles = (), threads = 1) =
+    Policy(open_handle(c_call, Raw.qrl_policy, Raw.qrl_policy_free, handles), threads)
+
+const POLICY_KEYWORDS =
+    (:scale, :centre, :params, :outcome_map, :observation_space, ACTION_KEYWORDS...)
+
+function Policy(circuit::Circuit; given...)
+    @nospecialize
+    changes = without(given, POLICY_KEYWORDS)
+    options = defaults(Raw.qrl_policy_options, changes; others = POLICY_KEYWORDS)
+    observations = given_observations(given)
+    actions = @something given_actions(given) discrete_actions(options.actions)
+    size = observations === nothing ? circuit.inputs : length(observations)
+    array(name, convert) = point!(options, name, maybe(convert, get(given, name, nothing)))
+    kept = (
+        point!(options, :observation_space, observations),
+        point!(options, :action_space, actions),
+        array(:scale, scale -> one_sample("scale", scale, size)),
+        array(:centre, centre -> one_sample("centre", centre, size)),
+        array(:params, params -> floats("params", params, (:params,))),
+        array(:outcome_map, map -> c_outcome_map(actions, map)),
+    )
+    GC.@preserve kept open_policy((circuit,), circuit.threads) do handle
+        Raw.qrl_policy_create(circuit, Ref(options), handle)
+    end
+end
+
+function c_outcome_map(actions::Space, map)
+    is_index(actions) || throw(ArgumentError("outcome_map needs actions of one discrete number"))
+    Int32.(to_c_actions(actions, "outcome_map", map, (:outcomes,)) .- actions.low)
 end
 
 function ansatz(create, env::Env, (keyword, wires), changes)
     options = defaults(Raw.qrl_ansatz_options, changes; fixed = (:wires,), others = (keyword,))
-    wires === nothing || set_fields!(options, (; wires))
+    wires === nothing || (options.wires = checked(UInt32, keyword, wires))
     open_policy(given -> create(env, Ref(options), given), (env,))
 end
 
@@ -53,8 +81,22 @@ Standard photonic layers, with the scale of `env` and a mode for each action.
 photonic_policy(env::Env; modes = nothing, changes...) =
     ansatz(Raw.qrl_policy_create_photonic, env, :modes => modes, changes)
 
-info(policy::Policy) = result(Raw.qrl_policy_info, Raw.qrl_policy_get_info, policy)
-input_count(policy::Policy) = getfield(policy, :inputs)
+"""
+    classical_policy(env; hidden = (32, 32), head, seed)
+
+A neural network with so many units in each `hidden` layer; `hidden = ()` is linear. It trains,
+saves and exports to C as a quantum policy does, and its `circuit` is `nothing`.
+"""
+function classical_policy(env::Env; hidden = (32, 32), changes...)
+    options = defaults(Raw.qrl_classical_options, changes; others = (:hidden,))
+    units = UInt32[checked(UInt32, "a size in hidden", count) for count in hidden]
+    open_policy((env,)) do given
+        Raw.qrl_policy_create_classical(env, span(vec(units))..., Ref(options), given)
+    end
+end
+
+info(read, policy::Policy) = result(read, Raw.qrl_policy_info, Raw.qrl_policy_get_info, policy)
+observation_size(policy::Policy) = getfield(policy, :observation_size)
 
 function parameters(policy::Policy)
     values = zeros(info(policy).params)
@@ -63,11 +105,16 @@ function parameters(policy::Policy)
 end
 
 function circuit_copy(policy::Policy)
+    policy.model == :circuit || return nothing
     circuit = open_circuit(given -> Raw.qrl_policy_get_circuit(policy, given), (policy,))
     with_threads(circuit, policy.threads)
 end
 
-getters(::Policy) = (; params = parameters, circuit = circuit_copy, scale, threads = thread_count)
+getters(::Policy) = (;
+    params = parameters, circuit = circuit_copy, threads = thread_count,
+    scale = per_observation(:scale), centre = per_observation(:centre),
+    observation_space, action_space,
+)
 
 function set!(policy::Policy, ::Val{:params}, params)
     values = floats("params", params, (Int(info(policy).params),))
@@ -77,81 +124,16 @@ end
 set!(policy::Policy, ::Val{:threads}, count) =
     set_threads!(Raw.qrl_policy_set_threads, policy, count)
 
+"Gives `policy` all that a `source` of the same shape has learnt: parameters, centre and scale."
+function update_from!(policy::Policy, source::Policy)
+    call(() -> Raw.qrl_policy_update_from(policy, source), (policy, source))
+    policy
+end
+
 "Restarts the stream from which [`act`](@ref) samples."
 function seed!(policy::Policy, seed::Integer)
     call(Raw.qrl_policy_set_seed, policy, checked(UInt64, "seed", seed))
     policy
-end
-
-"The most probable action for one observation, from 1, or a sampled one if not `greedy`."
-function act(policy::Policy, observation; greedy::Bool = true)
-    values = floats("observation", observation, (input_count(policy),))
-    action = Ref(Int32(0))
-    call(Raw.qrl_policy_act, policy, span(values)..., greedy, action)
-    action[] + 1
-end
-
-function samples(policy::Policy, observations)
-    k = input_count(policy)
-    values = floats("observations", observations, (k,), (k, :batch))
-    batch = size(values)[2:end]
-    values, (Int(info(policy).actions), batch...), (prod(batch), span(values)...)
-end
-
-"Each action's probability: a vector for one observation, and a column for each column of a matrix."
-function probabilities(policy::Policy, observations)
-    _, dims, arguments = samples(policy, observations)
-    values = zeros(dims)
-    long_call(Raw.qrl_policy_probabilities, policy, arguments..., span(values)...)
-    values
-end
-
-"""
-    gradient(policy, observations; weights) -> d_params, d_observations
-
-The gradient of `sum(weights .* probabilities)`, with `d_params` summed over the batch.
-"""
-function gradient(policy::Policy, observations; weights)
-    values, dims, arguments = samples(policy, observations)
-    d_params, d_observations = zeros(info(policy).params), zero(values)
-    arrays = (span(floats("weights", weights, dims))..., span(d_params)..., span(d_observations)...)
-    long_call(Raw.qrl_policy_gradient, policy, arguments..., arrays...)
-    d_params, d_observations
-end
-
-"""
-Bounds the Euclidean change of the probabilities for a unit change of the scaled observation. `kind`
-is `:tight`, or `:paper` for Equation 9 of Meyer et al.
-"""
-function lipschitz(policy::Policy, kind = :tight)
-    bound = Ref(0.0)
-    call(Raw.qrl_policy_lipschitz, policy, choice("kind", kind, Raw.qrl_bound), bound)
-    bound[]
-end
-
-"""
-A radius for each input, in the environment's own units: no joint change strictly inside them alters
-the greedy action. This certifies one decision, not the closed loop.
-"""
-function certified_radius(policy::Policy, observation)
-    values = floats("observation", observation, (input_count(policy),))
-    radii = zero(values)
-    call(Raw.qrl_policy_certified_radius, policy, span(values)..., span(radii)...)
-    radii
-end
-
-"""
-    evaluate(policy, env; episodes, greedy, seed, threads)
-
-Runs episodes without learning, and gives `returns`, `lengths` and the fields of `qrl_evaluation`.
-"""
-function evaluate(policy::Policy, env::Env; changes...)
-    options = defaults(Raw.qrl_evaluate_options, changes)
-    returns, lengths = zeros(options.episodes), zeros(UInt32, options.episodes)
-    summary = Raw.qrl_evaluation()
-    results = (span(returns)..., span(lengths)..., Ref(summary), sizeof(summary))
-    long_call(() -> Raw.qrl_evaluate(policy, env, Ref(options), results...), (policy, env))
-    (; get_fields(summary)..., returns, lengths = Int.(lengths))
 end
 
 "Writes a policy's model file or a trainer's checkpoint, atomically."
@@ -167,21 +149,34 @@ load(::Type{Policy}, path::AbstractString) = open_policy(given -> Raw.qrl_policy
 
 to_json(policy::Policy) = text(Raw.qrl_policy_to_json, policy)
 from_json(::Type{Policy}, json::AbstractString) =
-    open_policy(given -> Raw.qrl_policy_from_json(String(json), sizeof(json), given))
+    open_policy(given -> Raw.qrl_policy_from_json(span(String(json))..., given))
 
 "The policy as OpenQASM 3, with raw observations as the inputs s0, s1, ..."
 to_qasm(policy::Policy) = text(Raw.qrl_policy_to_qasm, policy)
 
-"The policy as one C99 file that defines `NAME_act`, which counts from 0, and `NAME_probabilities`."
+"""
+The policy as one C99 file that defines `NAME_act_values`, with `NAME_probabilities` for discrete
+actions and `NAME_act` for one discrete number. Actions given as a count start at 0 there.
+"""
 to_c(policy::Policy, name::AbstractString; precision = :float64) =
     text(Raw.qrl_policy_to_c, policy, name, choice("precision", precision, Raw.qrl_precision))
 
-function Base.copy(policy::Policy)
-    clone = open_policy(given -> Raw.qrl_policy_clone(policy, given), (policy,))
-    with_threads(clone, policy.threads)
-end
+Base.copy(policy::Policy) =
+    open_policy(given -> Raw.qrl_policy_clone(policy, given), (policy,), policy.threads)
 
 deep_copy(policy::Policy, _) = copy(policy)
-recipe(policy::Policy) = restore, (Policy, to_json(policy), policy.threads)
-Base.show(io::IO, policy::Policy) =
-    describe(io, policy, :observation_size, :actions, :head, :circuit)
+
+function restore_policy(json, threads, stream)
+    policy = restore(Policy, json, threads)
+    call(Raw.qrl_policy_set_stream, policy, stream)
+    policy
+end
+
+function recipe(policy::Policy)
+    stream = Ref(UInt64(0))
+    call(Raw.qrl_policy_get_stream, policy, stream)
+    restore_policy, (to_json(policy), policy.threads, stream[])
+end
+
+shown(policy::Policy) =
+    :observation_size, actions_shown(policy), :head, policy.model == :circuit ? :circuit : :model

@@ -1,47 +1,60 @@
-# The loop that validates a policy, collects episodes and updates it.
+# Trainers: making, describing and saving them.
 
 """
     Trainer(policy, env; algorithm = :auto, curriculum, validation_env, options...)
 
 Trains `policy` in place on `env`, which may be left out by a caller that only uses `update!`.
 
-`algorithm` names a set of defaults, and the `options` are the fields of `qrl_trainer_options`.
-`lipschitz` is a number, or one weight an input. `target_return = nothing` means that nothing counts
-as solved. `curriculum` lists the start ranges to pass in turn, each laid over the environment's.
+`algorithm` names a learner and its defaults, and the `options` are the fields of
+`qrl_trainer_options`. `total_steps` or `max_seconds` replaces the default budget. `lipschitz` is a
+number, or one weight an input. `target_return = nothing` means that nothing counts as solved.
+`curriculum` lists the start ranges to pass in turn, each laid over the environment's.
 
-Its properties are `policy`, `env`, `validation_env`, `options`, `history` and the fields of
-`qrl_progress`.
+Its properties are `policy`, `best_policy` (a copy), `env`, `validation_env`, `options`, `history`,
+`summary` and the fields of `qrl_progress`. Setting `policy` to another of the same shape gives that
+one all that was learnt, and trains it from then on.
 """
 mutable struct Trainer <: Handle
     const owner::Owner
-    const policy::Policy
+    policy::Policy
     const env::Union{Env,Nothing}
     const validation_env::Union{Env,Nothing}
 end
 
 const MaybeEnv = Union{Env,Nothing}
 
-or_null(env::MaybeEnv) = something(env, C_NULL)
+c_env(env::Env) = Base.unsafe_convert(Ptr{Raw.qrl_env}, owner(env))
+c_env(::Nothing) = Ptr{Raw.qrl_env}(C_NULL)
 open_trainer(c_call, handles) = open_handle(c_call, Raw.qrl_trainer, Raw.qrl_trainer_free, handles)
 
 function Trainer(policy::Policy, env::MaybeEnv = nothing; algorithm = :auto, curriculum = nothing,
-    validation_env::MaybeEnv = nothing, changes...)
+    validation_env::MaybeEnv = nothing, given...)
     @nospecialize
-    options = Raw.qrl_trainer_options()
-    preset = choice("algorithm", algorithm, Raw.qrl_algorithm)
-    call(present(policy, env)) do
-        Raw.qrl_trainer_options_init(policy, or_null(env), preset, Ref(options), sizeof(options))
-    end
+    changes = Dict{Symbol,Any}(given)
+    options = trainer_defaults(policy, env === nothing ? validation_env : env, algorithm)
+    # The curriculum's own schedule depends on the budget, and the user's changes override both.
+    start_budget!(options, changes)
     ranges = maybe(stages -> curriculum_ranges(stages, env), curriculum)
     ranges === nothing ||
         call(() -> Raw.qrl_trainer_options_set_curriculum(Ref(options), span(ranges)...), ())
-    weights = change_options!(options, Dict{Symbol,Any}(changes), policy.observation_size)
-    validation_env === nothing || (options.validation_env = owner(validation_env).pointer)
-    owned = GC.@preserve ranges weights open_trainer(present(policy, env, validation_env)) do given
-        Raw.qrl_trainer_create(policy, or_null(env), Ref(options), given)
+    weights = change_options!(options, changes, observation_size(policy))
+    owned = GC.@preserve ranges weights open_trainer(present(policy, env, validation_env)) do handle
+        options.validation_env = c_env(validation_env)
+        Raw.qrl_trainer_create(policy, c_env(env), Ref(options), handle)
     end
-    Trainer(owned, policy, env, validation_env)
+    Trainer(owned, renumbered(policy), env, validation_env)
 end
+
+function trainer_defaults(policy::Policy, env::MaybeEnv, algorithm)
+    options, preset = Raw.qrl_trainer_options(), choice("algorithm", algorithm, Raw.qrl_algorithm)
+    call(present(policy, env)) do
+        Raw.qrl_trainer_options_init(policy, c_env(env), preset, Ref(options), sizeof(options))
+    end
+    options
+end
+
+"A policy that joins a trainer takes up its numbering of the actions."
+renumbered(policy::Policy) = (setfield!(policy, :actions, read_actions(policy)); policy)
 
 "Applies the user's options, and gives the array that they then point to, if any."
 function change_options!(options, changes, inputs)
@@ -72,7 +85,7 @@ end
 
 function resume(c_call, env, validation_env)
     owned = open_trainer(present(env, validation_env)) do given
-        c_call(or_null(env), or_null(validation_env), given)
+        c_call(c_env(env), c_env(validation_env), given)
     end
     policy = open_policy(given -> Raw.qrl_trainer_get_policy(owned, given))
     Trainer(owned, policy, env, validation_env)
@@ -84,7 +97,7 @@ load(::Type{Trainer}, path::AbstractString, env::MaybeEnv = nothing; validation_
 function from_json(::Type{Trainer}, json::AbstractString, env::MaybeEnv = nothing;
     validation_env = nothing)
     resume(env, validation_env) do rest...
-        Raw.qrl_trainer_from_json(String(json), sizeof(json), rest...)
+        Raw.qrl_trainer_from_json(span(String(json))..., rest...)
     end
 end
 
@@ -93,114 +106,63 @@ to_json(trainer::Trainer) = text(Raw.qrl_trainer_to_json, trainer)
 
 members(trainer::Trainer) = getfield.(trainer, (:policy, :env, :validation_env))
 group(trainer::Trainer) = present(trainer, members(trainer)...)
-info(trainer::Trainer) = result(Raw.qrl_progress, Raw.qrl_trainer_get_progress, trainer)
-c_options(trainer::Trainer) = result(Raw.qrl_trainer_options, Raw.qrl_trainer_get_options, trainer)
+info(read, trainer::Trainer) = result(read, Raw.qrl_progress, Raw.qrl_trainer_get_progress, trainer)
+
+c_options(read, trainer::Trainer) =
+    result(read, Raw.qrl_trainer_options, Raw.qrl_trainer_get_options, trainer)
+c_options(trainer::Trainer) = c_options(identity, trainer)
 
 "The options in force, as keywords for another `Trainer`."
 function options_in_force(trainer::Trainer)
-    options = c_options(trainer)
-    GC.@preserve trainer begin
-        weights = copy_array(options.lipschitz_weights, options.lipschitz_weights_length)
-        ranges = copy_array(options.curriculum, 2, options.curriculum_length ÷ 2)
+    plain, weights, ranges = c_options(trainer) do options
+        get_fields(options),
+        copy_array(options.lipschitz_weights, options.lipschitz_weights_length),
+        copy_array(options.curriculum, 2, options.curriculum_length ÷ 2)
     end
     curriculum = maybe(isempty(ranges) ? nothing : keys(trainer.env.start)) do names
         stages = Iterators.partition(Tuple.(eachcol(ranges)), length(names))
         [(; zip(names, stage)...) for stage in stages]
     end
-    lipschitz = isempty(weights) ? options.lipschitz : options.lipschitz * weights
-    (; get_fields(options)..., lipschitz, curriculum, trainer.validation_env)
+    lipschitz = isempty(weights) ? plain.lipschitz : plain.lipschitz * weights
+    (; plain..., lipschitz, curriculum, trainer.validation_env)
 end
 
-function stage(trainer::Trainer, index)
-    passed = Raw.qrl_stage()
-    policy = open_policy(group(trainer)) do given
-        Raw.qrl_trainer_get_stage(trainer, index - 1, given, Ref(passed), sizeof(passed))
-    end
-    (; get_fields(passed)..., index, policy)
-end
+"Owns a copy of the policy that `c_call` takes from the trainer."
+policy_from(c_call, trainer::Trainer) = open_policy(c_call, group(trainer), trainer.policy.threads)
 
-function history(trainer::Trainer)
-    progress = get_fields(info(trainer))
-    series = map(Raw.qrl_series) do number
-        values = zeros(progress.updates)
-        call(Raw.qrl_trainer_get_history, trainer, number, span(values)...)
-        values
-    end
-    (;
-        progress...,
-        mean_returns = series.mean_return,
-        validation_returns = series.validation_return,
-        cumulative_episodes = Int.(series.episodes),
-        cumulative_failures = Int.(series.failures),
-        cumulative_regret = series.regret,
-        stages = [stage(trainer, index) for index in 1:progress.stages_passed],
-    )
-end
+best_policy(trainer::Trainer) =
+    policy_from(given -> Raw.qrl_trainer_get_best_policy(trainer, given), trainer)
 
 getters(::Trainer) = (;
     policy = trainer -> getfield(trainer, :policy),
     env = trainer -> getfield(trainer, :env),
     validation_env = trainer -> getfield(trainer, :validation_env),
     options = options_in_force,
+    summary = summarise,
+    best_policy,
     history,
 )
 
-function advance(f, trainer::Trainer, arguments...)
-    progress = Raw.qrl_progress()
-    long_call(f, trainer, arguments..., Ref(progress), sizeof(progress))
-    get_fields(progress)
-end
-
-"""
-    step!(trainer) -> progress
-
-Validates if that is due, collects a batch and makes one update. It goes on training when called
-after the progress says `finished`.
-"""
-step!(trainer::Trainer) = advance(Raw.qrl_trainer_step, trainer)
-
-"Makes one update from a vector of recorded [`Episode`](@ref)s, and runs no environment."
-function update!(trainer::Trainer, episodes::AbstractVector{Episode})
-    with_episodes(episodes, trainer.policy) do recorded
-        advance(Raw.qrl_trainer_update, trainer, recorded)
+function set!(trainer::Trainer, ::Val{:policy}, policy)
+    policy isa Policy || throw(ArgumentError("policy must be a Policy, not $(repr(policy))"))
+    holding((group(trainer)..., policy)) do
+        check(Raw.qrl_trainer_set_policy(trainer, policy))
+        setfield!(trainer, :policy, policy)
     end
+    renumbered(policy)
 end
 
-"""
-    train!(trainer; progress) -> history
-
-Steps until the task is solved or the budget is spent. After Ctrl-C or an error, the updates made so
-far stay, and another call goes on from them. A `progress` line shows by default in a terminal.
-"""
-function train!(trainer::Trainer; progress::Bool = stderr isa Base.TTY)
-    progress ? train_aloud(trainer) : advance(Raw.qrl_trainer_train, trainer)
-    history(trainer)
-end
-
-function train_aloud(trainer::Trainer)
-    budget, shown = c_options(trainer).max_episodes, 0.0
-    while !trainer.finished
-        now = step!(trainer)
-        now.finished || time() - shown > 0.1 || continue
-        mean, ending = round(now.mean_return; digits = 1), now.solved ? ", solved" : ""
-        print(stderr, "\r", rpad("$(now.episodes)/$budget episodes, return $mean$ending", 60))
-        shown = time()
-    end
-    println(stderr)
-end
-
-"""
-    set_budget!(trainer; max_episodes, max_failures)
-
-Replaces either limit, so that a run that used it up can go on.
-"""
-function set_budget!(trainer::Trainer; max_episodes = trainer.options.max_episodes,
-    max_failures = trainer.options.max_failures)
-    options = set_fields!(c_options(trainer), (; max_episodes, max_failures))
-    call(Raw.qrl_trainer_set_budget, trainer, options.max_episodes, options.max_failures)
+function restore_trainer(json, env, validation_env, policy = nothing)
+    trainer = from_json(Trainer, json, env; validation_env)
+    policy === nothing || (trainer.policy = policy)
     trainer
 end
 
-restore_trainer(json, env, validation_env) = from_json(Trainer, json, env; validation_env)
-recipe(trainer::Trainer) = restore_trainer, (to_json(trainer), trainer.env, trainer.validation_env)
-Base.show(io::IO, trainer::Trainer) = describe(io, trainer, :updates, :episodes, :solved)
+recipe(trainer::Trainer) =
+    restore_trainer, (to_json(trainer), trainer.env, trainer.validation_env, trainer.policy)
+
+"A trainer with its own policy, on the same environments."
+Base.copy(trainer::Trainer) =
+    restore_trainer(to_json(trainer), trainer.env, trainer.validation_env, copy(trainer.policy))
+
+shown(::Trainer) = :updates, :episodes, :solved

@@ -22,7 +22,7 @@ end
     @test leak(() -> gradient(circuit, params, [0.2, 0.3]), 100_000) < 24
     cycle = leak(1000) do
         env = batched_walkers()
-        trainer = Trainer(Policy(env; layers = 1), env; validation_episodes = 1)
+        trainer = Trainer(Policy(env; layers = 1), env; SMALL...)
         step!(trainer)
         string(deepcopy(trainer).policy.circuit)
     end
@@ -44,7 +44,7 @@ end
     step(_) = (notify(entered); wait(leave); ([0], 1, true, false))
     env = Env(_ -> [0], step; observation_size = 1, actions = 2)
     policy = Policy(env)
-    trainer = Trainer(policy, env; validation_episodes = 1)
+    trainer = Trainer(policy, env; SMALL...)
     running = Threads.@spawn step!(trainer)
     wait(entered)
     @test_throws "QRLError(:busy)" step!(trainer)
@@ -57,10 +57,9 @@ end
 
 @testset "Ctrl-C stops training and leaves it exact" begin
     env = Env("CartPole-v0")
-    options = (target_return = nothing, max_episodes = 1)
+    options = (; SMALL..., target_return = nothing, max_episodes = 10^9)
     trainer, twin = (Trainer(Policy(env), env; options...) for _ in 1:2)
-    train!(trainer; progress = false)
-    set_budget!(trainer; max_episodes = 10^9)
+    train!(_ -> true, trainer; progress = false)
     Base.exit_on_sigint(false)
     run(`sh -c "sleep 1; kill -INT $(getpid())"`; wait = false)
     @test_throws InterruptException train!(trainer; progress = false)

@@ -34,7 +34,7 @@ end
     path, file = mktemp()
     history = redirect_stderr(() -> train!(trainer; progress = true), file)
     close(file)
-    @test occursin("8/8 episodes", read(path, String))
+    @test occursin(history.summary, read(path, String))
     @test history.mean_returns[1:3] == [step.mean_return for step in steps]
     @test history.cumulative_episodes == [2, 4, 6, 8]
     @test repr(trainer) == "Trainer(updates = 4, episodes = 8, solved = false)"
