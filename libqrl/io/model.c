@@ -4,6 +4,8 @@
 #include "io/learnt_json.h"
 #include "io/space_json.h"
 
+#include <math.h>
+
 #define QRL_RECORD qrl_policy_options
 static const qrl_field head_fields[] = {
     {QRL_FIELD_OF(head, QRL_FIELD_CHOICE), .choices = &qrl_head_choices},
@@ -34,7 +36,9 @@ static void write_model(qrl_text *text, const void *source) {
     const qrl_policy_options head = {.head = policy->head_kind,
                                      .actions = qrl_space_choices(actions)};
     qrl_json_put_fields(text, &head_record, &head);
-    if (!qrl_space_is_index(actions) || actions->low[0] != 0 || actions->layout) {
+    /* Julia counts from 1 unless the first action is -0.0, so that sign must be kept. */
+    const bool from_zero = actions->low[0] == 0 && !signbit(actions->low[0]);
+    if (!qrl_space_is_index(actions) || !from_zero || actions->layout) {
         qrl_put_space(text, "action_space", actions);
     }
     if (!policy->stage.all_real || policy->stage.space.layout) {
