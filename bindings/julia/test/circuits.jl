@@ -1,4 +1,4 @@
-# Circuits and policies against closed forms, with indices from 1 and one sample a column.
+# Circuits against closed forms, with indices from 1 and one sample a column.
 
 @testset "expectations and gradients" begin
     circuit = Circuit(qubits = 2, params = 2, inputs = 2)
@@ -51,29 +51,23 @@ end
     @test_throws "QRLError(:leak)" expectation(circuit)
 end
 
-@testset "policies" begin
-    circuit = add!(Circuit(qubits = 1, params = 1, inputs = 2), "ry", 1, param(1) * input(1))
-    policy = Policy(circuit; actions = 2, head = :born, scale = [2, 1], params = [3])
-    observations = [0.4 1.6 -1; 9 9 9]
-    second = sin.(0.75observations[1:1, :]) .^ 2
-    @test probabilities(policy, observations) ≈ [1 .- second; second]
-    @test act.(policy, eachcol(observations)) == [1, 2, 1]
-    d_params, d_observations = gradient(policy, [0.4, 0]; weights = [0, 1])
-    @test [d_params; d_observations] ≈ sin(0.6) * [0.1, 0.75, 0]
-    @test (lipschitz(policy) ≈ 3 / √2) && (lipschitz(policy, :paper) ≈ 6)
-    @test certified_radius(policy, [0.4, 0])[1] ≈ π / 3 - 0.4 rtol = 1e-5
-    sample(seed) = (seed!(policy, seed); [act(policy, [1, 0]; greedy = false) for _ in 1:64])
-    @test sample(1) == sample(1) != sample(2)
-    @test act(Policy(circuit; outcome_map = [2, 1]), [0, 0]) == 2
-    @test_throws QRLError act(policy, [NaN, 0])
+@testset "Pauli rotations" begin
+    x, y, one = [0 1; 1 0], [0 -im; im 0], [1 0; 0 1]
+    circuit = add_pauli_rotation!(Circuit(qubits = 3, params = 1), "X1 Y3", 2param(1))
+    @test state(circuit, [0.3]) ≈ exp(-0.3im * kron(y, one, x))[:, 1]
+    @test_throws "a wire is 4; it must be an integer from 1 to 3" add_pauli_rotation!(
+        circuit, "X4", 1)
+end
 
-    path = joinpath(mktempdir(), "model.json")
-    save(policy, path)
-    @test_throws "read-only" policy.params .= 0
-    policy.params = [0]
-    @test probabilities(policy, [1, 0]) ≈ [1, 0]
-    @test (load(Policy, path).params, load(Policy, path).scale) == ([3], [2, 1])
-    @test_throws "QRLError(:io)" load(Policy, path * ".absent")
-    @test occursin("OPENQASM 3", to_qasm(policy))
-    @test occursin("pole_act(const float", to_c(policy, "pole"; precision = :float32))
+@testset "a gradient of Y on the dense engine" begin
+    circuit = observe!(add!(Circuit(qubits = 11, params = 1), "rx", 1, param(1)), "Y1")
+    @test gradient(circuit, [0.7])[1] ≈ [-cos(0.7)]
+    @test LibQRL.instruction_set() in (:avx512, :avx2, :baseline, :wide)
+end
+
+@testset "matrices and products as people write them" begin
+    circuit = add_unitary!(Circuit(qubits = 2), 1, ComplexF32[1 1; 1 -1] / √2f0)
+    @test state(circuit) ≈ [1, 1, 0, 0] / √2
+    foreach(product -> observe!(circuit, product), ("X1 I2", "Z1 Z1"))
+    @test expectation(circuit) ≈ [1, 1]
 end

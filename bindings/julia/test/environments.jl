@@ -1,25 +1,4 @@
-# A walker steps left or right, is paid for staying near 0, and falls off past 1.2.
-const WALK = (observation_size = 1, actions = 2, max_steps = 9, start = (position = (-1, 1),))
-
-function single_walker()
-    at = 0.0
-    reset(seed; position) = (at = position; [at])
-    function step(action)
-        at += (-0.25, 0.25)[action]
-        [at], 2 - abs(at), abs(at) > 1.2, false
-    end
-    Env(reset, step; WALK...)
-end
-
-reset_walkers!(batch) = batch.states = batch.observations = batch.starts
-
-function step_walkers!(batch)
-    batch.observations = batch.states .+= [-0.25, 0.25][batch.actions]'
-    batch.rewards .= 2 .- abs.(batch.states[1, :])
-    batch.terminated = abs.(batch.states[1, :]) .> 1.2
-end
-
-batched_walkers() = batched_env(reset_walkers!, step_walkers!; state_size = 1, WALK...)
+# The user's own environments, and driving one by hand.
 
 @testset "the user's own environments" begin
     single, batched = map((single_walker(), batched_walkers())) do env
@@ -77,4 +56,51 @@ end
     @test_throws r"no property max_step;.* max_steps" env.max_step
     @test_throws r"unknown option qubit;.* qubits" Policy(env; qubit = 2)
     @test_throws "must be a vector" Trainer(Policy(env), env; curriculum = (x = (0, 1),))
+end
+
+@testset "regret is NaN unless it is reported" begin
+    regret(env) = evaluate(Policy(env), env; episodes = 4).mean_regret
+    reporting(value) =
+        Env(_ -> 0, _ -> (0, 1, true, false, value); observation_size = 1, actions = 2)
+    @test all(isnan ∘ regret, (single_walker(), batched_walkers(), Env("CartPole-v0")))
+    @test regret.(reporting.((0, -0.0, 0.25))) === (0.0, 0.0, 0.25)
+    free!(batch) = (step_walkers!(batch); batch.regrets .= 0)
+    @test regret(batched_env(reset_walkers!, free!; state_size = 1, WALK...)) === 0.0
+
+    env = single_walker()
+    history = quietly(Trainer(Policy(env), env; SMALL..., max_episodes = 4))
+    @test isnan(history.regret) && all(isnan, history.cumulative_regret)
+end
+
+@testset "a plant that never ends" begin
+    env = Env(_ -> 0, _ -> (0, 1, false, false); observation_size = 1, actions = 2)
+    @test_throws "max_steps" evaluate(Policy(env), env)
+    @test_throws "max_steps" quietly(Trainer(Policy(env), env; total_steps = 1000))
+end
+
+@testset "a win is no failure" begin
+    outcome(reward, failure) =
+        (env = one_step(_ -> reward; actions = 2, failure); evaluate(Policy(env), env))
+    @test outcome(1, :unrewarded).attraction_rate == 1
+    @test outcome(0, :unrewarded).attraction_rate == 0
+    @test isnan(outcome(1, :unknown).attraction_rate)
+    unknown = one_step(identity; actions = 2, failure = :unknown)
+    @test_throws "`failure`" Trainer(Policy(unknown), unknown; max_failures = 5)
+
+    lake = Env("FrozenLake-v1")
+    result = evaluate(Policy(lake), lake; episodes = 2000, greedy = false)
+    @test 0 < result.attraction_rate ≈ result.mean_return
+end
+
+@testset "wild readings and many actions" begin
+    steps = 0
+    glitch(action) = (steps += 1; (steps == 7 ? 4294967295 : sin(steps), action, false, false))
+    env = Env(_ -> 0, glitch; observation_size = 1, actions = 2, max_steps = 5)
+    for make in (Policy, photonic_policy), algorithm in (:auto, :natural)
+        steps, policy = 0, make(env)
+        history = quietly(Trainer(policy, env; SMALL..., algorithm, max_episodes = 8))
+        @test history.episodes == 8 && sum(probabilities(policy, 1e6)) ≈ 1
+    end
+    wide = one_step(identity; actions = 1000)
+    @test step!(Trainer(Policy(wide), wide; total_steps = 16)).updates == 1
 end

@@ -1,14 +1,14 @@
 using LibQRL
-using LibQRL: LIMITS
+using LibQRL: LIMITS, Raw
 using Serialization
 using Test
 
-"Options that make an update quick, whatever the defaults are."
-const SMALL = (batch_episodes = 2, validation_episodes = 2, critic_units = 4, minibatch = 16)
+include("support.jl")
+
+# Arguments name the files to run, as in `runtests.jl spaces training`.
+const FILES = split("circuits policies environments spaces training budgets verdicts " *
+    "duplicates lifetime process")
 
 @testset "LibQRL" begin
-    include("circuits.jl")
-    include("environments.jl")
-    include("training.jl")
-    include("process.jl")
+    foreach(name -> include("$name.jl"), isempty(ARGS) ? FILES : ARGS)
 end
