@@ -5,8 +5,8 @@ using LibQRL
 env = Env("CartPole-v0")
 policy = Policy(env; seed = 0)
 history = train!(Trainer(policy, env; seed = 0))
-history.solved || error("Not solved in $(history.episodes) episodes")
-println("Solved after $(history.episodes) training episodes")
+history.solved || error(history.summary)
+println(history)
 
 save(policy, "cartpole.json")
 controller = load(Policy, "cartpole.json")
