@@ -8,19 +8,23 @@ end
 
 memory_in_use() = (GC.gc(); GC.gc(); allocated_bytes())
 
-"The bytes left behind by each of `times` runs, once a first batch has compiled and warmed them."
+"""
+The bytes left behind by each of `times` runs. A leak shows in every round, whereas compiling and
+the growth of Julia's own tables show only in some.
+"""
 function leak(work, times)
-    foreach(_ -> work(), 1:1000)
-    before = memory_in_use()
-    foreach(_ -> work(), 1:times)
-    (memory_in_use() - before) / times
+    used = map(1:4) do _
+        foreach(_ -> work(), 1:times)
+        memory_in_use()
+    end
+    minimum(diff(used)) / times
 end
 
 @testset "memory is flat" begin
     circuit = regqpg_circuit(qubits = 2, layers = 1)
     params = fill(0.1, circuit.params)
-    @test leak(() -> gradient(circuit, params, [0.2, 0.3]), 100_000) < 24
-    cycle = leak(1000) do
+    @test leak(() -> gradient(circuit, params, [0.2, 0.3]), 20_000) < 24
+    cycle = leak(500) do
         env = batched_walkers()
         trainer = Trainer(Policy(env; layers = 1), env; SMALL...)
         step!(trainer)
