@@ -1236,9 +1236,11 @@ QRL_API qrl_status qrl_trainer_update(qrl_trainer *trainer, const qrl_episodes *
 QRL_API qrl_status qrl_trainer_set_budget(qrl_trainer *trainer, uint64_t max_episodes,
                                           uint64_t max_failures);
 
-/** Replaces `total_steps` and `max_seconds` in the same way. */
-QRL_API qrl_status qrl_trainer_set_step_budget(qrl_trainer *trainer, uint64_t total_steps,
-                                               double max_seconds);
+/** Replaces all four budgets. They count from the start of training, but after a spent one the
+ * learning rates start over. */
+QRL_API qrl_status qrl_trainer_set_budgets(qrl_trainer *trainer, uint64_t max_episodes,
+                                           uint64_t max_failures, uint64_t total_steps,
+                                           double max_seconds);
 
 /** Writes the options in force. Their pointers last as long as the trainer. */
 QRL_API qrl_status qrl_trainer_get_options(const qrl_trainer *trainer, qrl_trainer_options *options,

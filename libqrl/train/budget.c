@@ -68,20 +68,20 @@ static qrl_status replace_budget(qrl_trainer *trainer, const qrl_trainer_options
     return QRL_OK;
 }
 
-qrl_status qrl_trainer_set_budget(qrl_trainer *trainer, uint64_t max_episodes,
-                                  uint64_t max_failures) {
+qrl_status qrl_trainer_set_budgets(qrl_trainer *trainer, uint64_t max_episodes,
+                                   uint64_t max_failures, uint64_t total_steps, double max_seconds) {
     QRL_REQUIRE(trainer);
     qrl_trainer_options options = trainer->options;
     options.max_episodes = max_episodes;
     options.max_failures = max_failures;
-    return replace_budget(trainer, &options);
-}
-
-qrl_status qrl_trainer_set_step_budget(qrl_trainer *trainer, uint64_t total_steps,
-                                       double max_seconds) {
-    QRL_REQUIRE(trainer);
-    qrl_trainer_options options = trainer->options;
     options.total_steps = total_steps;
     options.max_seconds = max_seconds;
     return replace_budget(trainer, &options);
+}
+
+qrl_status qrl_trainer_set_budget(qrl_trainer *trainer, uint64_t max_episodes,
+                                  uint64_t max_failures) {
+    QRL_REQUIRE(trainer);
+    return qrl_trainer_set_budgets(trainer, max_episodes, max_failures,
+                                   trainer->options.total_steps, trainer->options.max_seconds);
 }

@@ -1044,10 +1044,11 @@ function qrl_trainer_set_budget(trainer, max_episodes, max_failures)
         max_failures::UInt64)::qrl_status
 end
 
-# Replaces `total_steps` and `max_seconds` in the same way.
-function qrl_trainer_set_step_budget(trainer, total_steps, max_seconds)
-    @ccall library.qrl_trainer_set_step_budget(trainer::Ptr{qrl_trainer}, total_steps::UInt64,
-        max_seconds::Float64)::qrl_status
+# Replaces all four budgets. They count from the start of training, but after a spent one the
+# learning rates start over.
+function qrl_trainer_set_budgets(trainer, max_episodes, max_failures, total_steps, max_seconds)
+    @ccall library.qrl_trainer_set_budgets(trainer::Ptr{qrl_trainer}, max_episodes::UInt64,
+        max_failures::UInt64, total_steps::UInt64, max_seconds::Float64)::qrl_status
 end
 
 # Writes the options in force. Their pointers last as long as the trainer.

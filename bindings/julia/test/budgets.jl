@@ -25,7 +25,8 @@ function failing_trainer(; budget...)
     Trainer(Policy(env), env; SMALL..., validate_every = 0, budget...)
 end
 
-@testset "$larger goes on from $spent" for spent in LibQRL.BUDGETS, larger in LibQRL.BUDGETS
+@testset "$larger goes on from $spent" for (spent, larger) in
+    [(:max_episodes, :total_steps); collect(zip(LibQRL.BUDGETS, LibQRL.BUDGETS))]
     trainer = failing_trainer(; FIRST_BUDGETS[(spent,)]...)
     @test quietly(trainer).episodes <= 4
     set_budget!(trainer; LARGER_BUDGETS[(larger,)]...)
@@ -33,10 +34,10 @@ end
     @test history.episodes == (larger == :max_seconds ? 20 : 12)
 end
 
-@testset "a limit that is not reached stays" begin
+@testset "a limit that is not given stays" begin
     trainer = failing_trainer(max_episodes = 4, max_failures = 8, max_seconds = 99)
     quietly(trainer)
-    @test Tuple(limits(set_budget!(trainer; total_steps = 3))) == (4, 8, 3, 99)
+    @test Tuple(limits(set_budget!(trainer; max_episodes = 5))) == (5, 8, 0, 99)
     @test Tuple(limits(set_budget!(trainer; total_steps = 50))) == (0, 8, 50, 99)
     @test_throws "max_seconds" set_budget!(trainer; max_episodes = 30, max_seconds = -1)
     @test_throws "max_failures, total_steps" set_budget!(trainer; gamma = 0.5)

@@ -14,7 +14,7 @@ from gymnasium.vector import AsyncVectorEnv, SyncVectorEnv, VectorEnv
 
 from . import _raw as raw
 from ._gymnasium import Adapter, time_limits
-from .dynamics import Batch
+from .dynamics import SEED_MASK, Batch
 from .errors import CallbackError, UnsupportedError
 
 
@@ -44,9 +44,10 @@ class VectorAdapter(Adapter):
     def reset(self, batch: Batch) -> None:
         self._refuse_endless()
         # Members get their episodes' own seeds, and so run just as they would alone.
-        seeds = np.full(self._env.num_envs, batch.seeds[0])
-        seeds[batch.slots] = batch.seeds
-        seed = seeds.tolist() if self._has_members else int(batch.seeds[0])
+        own = batch.seeds & SEED_MASK
+        seeds = np.full(self._env.num_envs, own[0])
+        seeds[batch.slots] = own
+        seed = seeds.tolist() if self._has_members else int(own[0])
         observations, _ = self._env.reset(seed=seed)
         if self._limit is not None:
             self._base.set_attr("_elapsed_steps", self._head_start(self._limit))

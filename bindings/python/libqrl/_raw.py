@@ -716,9 +716,10 @@ qrl_trainer_update = declare("qrl_trainer_update", qrl_status, c.POINTER(qrl_tra
 qrl_trainer_set_budget = declare("qrl_trainer_set_budget", qrl_status, c.POINTER(qrl_trainer),
     c.c_uint64, c.c_uint64)
 
-# Replaces `total_steps` and `max_seconds` in the same way.
-qrl_trainer_set_step_budget = declare("qrl_trainer_set_step_budget", qrl_status,
-    c.POINTER(qrl_trainer), c.c_uint64, c.c_double)
+# Replaces all four budgets. They count from the start of training, but after a spent one the
+# learning rates start over.
+qrl_trainer_set_budgets = declare("qrl_trainer_set_budgets", qrl_status, c.POINTER(qrl_trainer),
+    c.c_uint64, c.c_uint64, c.c_uint64, c.c_double)
 
 # Writes the options in force. Their pointers last as long as the trainer.
 qrl_trainer_get_options = declare("qrl_trainer_get_options", qrl_status, c.POINTER(qrl_trainer),

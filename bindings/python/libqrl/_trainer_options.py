@@ -2,7 +2,7 @@
 
 import ctypes
 import math
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Mapping
 from typing import Any
 
 import numpy as np
@@ -15,7 +15,6 @@ from ._handle import call, present
 from .env import Env, Start
 from .errors import ArgumentError
 from .policy import Policy
-from .records import Progress
 
 Options = raw.qrl_trainer_options
 
@@ -35,15 +34,18 @@ def set_validation_env(options: Options, pointer: Any) -> None:
         options.validate_every = raw.QRL_VALIDATE_AUTO
 
 
+def set_step_budget(options: Options, total_steps: int | None, max_seconds: float | None) -> None:
+    """Either one replaces a budget in episodes."""
+    convert.set_fields(options, total_steps=total_steps, max_seconds=max_seconds)
+    if total_steps or max_seconds:
+        options.max_episodes = 0
+
+
 def set_schedule(
     options: Options, given: Mapping[str, Any], curriculum: Iterable[Start] | None, env: Env | None
 ) -> None:
     """The budget comes first, because a curriculum brings its own unless there is one."""
-    convert.set_fields(
-        options, total_steps=given.get("total_steps"), max_seconds=given.get("max_seconds")
-    )
-    if options.total_steps or options.max_seconds:
-        options.max_episodes = 0
+    set_step_budget(options, given.get("total_steps"), given.get("max_seconds"))
     if curriculum is not None:
         convert.set_fields(options, curriculum=_curriculum_ranges(curriculum, env))
         ranges = options.curriculum, options.curriculum_length
@@ -78,32 +80,6 @@ def keywords(options: Options, env: Env | None) -> dict[str, Any]:
         stages = (zip(names, map(tuple, stage), strict=True) for stage in ranges.tolist())
         values["curriculum"] = [dict(stage) for stage in stages]
     return values
-
-
-def budgets_to_try(old: Options, now: Progress, given: Mapping[str, Any]) -> Iterator[Options]:
-    """Gives `old` with the `given` limits, for as long as the run has no budget left. Each lifts
-    more of the other limits, and the last lifts none."""
-    limits = {name: value for name, value in given.items() if value is not None}
-    liftings = _liftings(old, now) if limits and now.spent == 1 else []
-    for lifted in [*liftings, {}]:
-        options = Options.from_buffer_copy(old)
-        convert.set_fields(options, **lifted | limits)
-        # The library would refuse this only after it had taken the other limits.
-        if not 0 <= options.max_seconds < math.inf:
-            raise ArgumentError(f"max_seconds is {options.max_seconds}; it must be 0 or more")
-        yield options
-
-
-def _liftings(old: Options, now: Progress) -> list[dict[str, int]]:
-    """The progress shows which counts are spent, but not whether steps or seconds ran out."""
-    used = {"max_episodes": now.episodes, "max_failures": now.failures}
-    spent = {name: 0 for name, count in used.items() if 0 < getattr(old, name) <= count}
-    steps, seconds = {"total_steps": 0}, {"max_seconds": 0}
-    if not spent and not old.max_seconds:
-        spent = steps
-    # More failures alone would leave the algorithm's own number of steps, which may be spent.
-    doubled = {"total_steps": 2 * (now.steps + now.validation_steps)}
-    return [spent | more for more in ({}, steps, seconds, steps | seconds, doubled | seconds)]
 
 
 def _curriculum_ranges(curriculum: Iterable[Start], env: Env | None) -> Floats:

@@ -5,7 +5,7 @@ import ctypes
 import inspect
 import math
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
@@ -17,7 +17,7 @@ from .errors import CallbackError, UnsupportedError
 from .spaces import Space
 
 # NumPy's RandomState, JAX and many simulators take no wider seed.
-_SEED_MASK = 2**31 - 1
+SEED_MASK = 2**31 - 1
 
 
 @dataclass(slots=True)
@@ -25,9 +25,9 @@ class Batch:
     """The episodes that a function of `Env.batched` works on, one a row. Assign to the results, or
     write into them.
 
-    Given to both: `slots`, each episode's instance, below `max_batch`; `bits`, 64 fresh random bits
-    an episode; `seeds`, the lowest 31 of those; and `states`, which the library keeps between
-    calls. Reset is given `starts`, drawn from the start ranges, and sets `states` and
+    Given to both: `slots`, each episode's instance, below `max_batch`; `seeds`, 64 fresh random
+    bits an episode; and `states`, which the library keeps between calls.
+    Reset is given `starts`, drawn from the start ranges, and sets `states` and
     `observations`. Step is given `actions`, and sets those two, `rewards` and, where they apply,
     `terminated`, `truncated` and `regrets`.
     """
@@ -42,7 +42,6 @@ class Batch:
     regrets: Floats
     terminated: NDArray[np.bool_]
     truncated: NDArray[np.bool_]
-    bits: NDArray[np.uint64] = field(default_factory=lambda: np.empty(0, np.uint64))
 
 
 @dataclass(frozen=True)
@@ -117,10 +116,9 @@ class Batched:
     def _blank(self, source: Any) -> Batch:
         """What must be set starts as NaN, so that it is refused if it is forgotten."""
         count = source.count
-        bits = convert.copy_array(source.seeds, count)
         return Batch(
             slots=convert.copy_array(source.slots, count),
-            seeds=bits & _SEED_MASK,
+            seeds=convert.copy_array(source.seeds, count),
             starts=np.empty((count, 0)),
             actions=np.empty(0, np.int32),
             states=np.zeros((count, self.state_size)),
@@ -129,7 +127,6 @@ class Batched:
             regrets=convert.copy_array(source.regrets, count),
             terminated=np.zeros(count, bool),
             truncated=np.zeros(count, bool),
-            bits=bits,
         )
 
     def _store(self, batch: Batch, target: Any) -> None:
@@ -151,7 +148,7 @@ class Single:
     def reset(self, pointer: Any) -> None:
         batch = pointer.contents
         start = {name: batch.starts[i] for i, name in enumerate(self.start_names)}
-        result = self.functions.reset(batch.seeds[0] & _SEED_MASK, **start)
+        result = self.functions.reset(batch.seeds[0] & SEED_MASK, **start)
         match result:
             case (observation, Mapping()) if not self._is_observation(result):
                 result = observation

@@ -190,19 +190,13 @@ class Trainer(Handle):
         total_steps: int | None = None,
         max_seconds: float | None = None,
     ) -> None:
-        """Replaces the limits given, where 0 means none. A run that has spent its budget goes on
-        with any one larger limit, because another that had stopped it is lifted."""
-        given = {
-            "max_episodes": max_episodes,
-            "max_failures": max_failures,
-            "total_steps": total_steps,
-            "max_seconds": max_seconds,
-        }
-        for budget in _trainer_options.budgets_to_try(self._options(), self.progress, given):
-            self._call(raw.qrl_trainer_set_budget, budget.max_episodes, budget.max_failures)
-            self._call(raw.qrl_trainer_set_step_budget, budget.total_steps, budget.max_seconds)
-            if self.progress.spent < 1:
-                break
+        """Replaces the limits given, which count from the start of training; 0 means none. The
+        others stay, except that steps or seconds replace a `max_episodes` that is not given."""
+        options = self._options()
+        _trainer_options.set_step_budget(options, total_steps, max_seconds)
+        convert.set_fields(options, max_episodes=max_episodes, max_failures=max_failures)
+        counts = options.max_episodes, options.max_failures, options.total_steps
+        self._call(raw.qrl_trainer_set_budgets, *counts, options.max_seconds)
 
     def __copy__(self) -> Trainer:
         """Shares only an environment that cannot be copied, on which the two can take turns."""

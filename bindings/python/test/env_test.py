@@ -163,13 +163,12 @@ def test_regret_is_nan_unless_it_is_reported():
     assert regret(once(lambda batch: setattr(batch, "regrets", -batch.rewards))) == (0, 0)
 
 
-def test_seeds_fit_31_bits_and_a_batch_also_has_all_64():
+def test_seeds_fit_31_bits_but_a_batch_has_all_64():
     batches, seeds = [], []
     batched = once(batches.append)
     qrl.evaluate(qrl.Policy.for_env(batched), batched, 100)
     (batch,) = batches
-    assert_array_equal(batch.seeds, batch.bits % 2**31)
-    assert (batch.seeds.dtype, batch.bits.max() > 2**63) == (np.uint64, True)
+    assert (batch.seeds.dtype, batch.seeds.max() > 2**63) == (np.uint64, True)
 
     def reset(seed):
         seeds.append(seed)

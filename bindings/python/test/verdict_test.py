@@ -121,7 +121,7 @@ def test_a_validation_environment_is_used_even_on_a_bandit():
 def test_solved_is_not_a_lucky_sample_except_by_the_papers_rule():
     def flip(batch):
         batch.observations[:], batch.terminated[:] = 0, True
-        batch.rewards = 1.0 * (batch.bits < np.uint64(0.48 * 2**64))
+        batch.rewards = 1.0 * (batch.seeds < np.uint64(0.48 * 2**64))
 
     options = {"observation_size": 1, "actions": 2, "max_steps": 1, "target_return": 0.5}
     coin = qrl.Env.batched(lambda batch: batch.observations.fill(0), flip, **options)
