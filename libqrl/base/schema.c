@@ -1,6 +1,7 @@
 #include "base/schema.h"
 
 #include "base/check.h"
+#include "base/float_mode.h"
 
 #include <math.h>
 #include <string.h>
@@ -96,6 +97,7 @@ static qrl_status check_field(const qrl_field *field, const void *values) {
 }
 
 qrl_status qrl_record_check(const qrl_record *record, const void *values) {
+    QRL_USE_DEFAULT_FLOAT_MODE();
     for (size_t i = 0; i < record->count; i++) {
         QRL_TRY(check_field(&record->fields[i], values));
     }

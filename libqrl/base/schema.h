@@ -60,7 +60,7 @@ typedef struct {
     X(env_options)                                                                                 \
     X(policy_options)                                                                              \
     X(ansatz_options)                                                                              \
-    X(classical_options) \
+    X(classical_options)                                                                           \
     X(evaluate_options)                                                                            \
     X(trainer_options)                                                                             \
     X(circuit_info)                                                                                \

@@ -158,7 +158,7 @@ static qrl_status refuse_name(const qrl_circuit *circuit, const char *name) {
 
 qrl_status qrl_circuit_add(qrl_circuit *circuit, const char *gate, const uint32_t *wires,
                            size_t wires_length, const qrl_angle *angles, size_t angles_length) {
-    QRL_TRY(qrl_circuit_check_free(circuit));
+    QRL_ENTER_CIRCUIT(circuit);
     QRL_REQUIRE(gate);
     qrl_gate made = {.type = qrl_gate_type_named(gate), .wire_count = (uint8_t)wires_length};
     if (!made.type) {
@@ -172,7 +172,7 @@ qrl_status qrl_circuit_add(qrl_circuit *circuit, const char *gate, const uint32_
 
 qrl_status qrl_circuit_add_pauli_rotation(qrl_circuit *circuit, const char *product,
                                           const qrl_angle *angle) {
-    QRL_TRY(qrl_circuit_check_free(circuit));
+    QRL_ENTER_CIRCUIT(circuit);
     QRL_REQUIRE(product);
     QRL_REQUIRE(angle);
     QRL_TRY(check_register(circuit, &qrl_pauli_rotation_type));
@@ -188,7 +188,7 @@ qrl_status qrl_circuit_add_pauli_rotation(qrl_circuit *circuit, const char *prod
 
 static qrl_status add_matrix_gate(qrl_circuit *circuit, const uint32_t *wires, size_t wire_count,
                                   const double *values, size_t length, const qrl_angle *angle) {
-    QRL_TRY(qrl_circuit_check_free(circuit));
+    QRL_ENTER_CIRCUIT(circuit);
     qrl_gate made = {.type = angle ? &qrl_evolution_type : &qrl_unitary_type,
                      .wire_count = (uint8_t)wire_count};
     QRL_TRY(qrl_circuit_read_matrix(circuit, angle ? QRL_MATRIX_HERMITIAN : QRL_MATRIX_UNITARY,

@@ -128,7 +128,7 @@ void qrl_circuit_drop_compiled(qrl_circuit *circuit) {
 }
 
 qrl_status qrl_circuit_set_threads(qrl_circuit *circuit, uint32_t threads) {
-    QRL_REQUIRE(circuit);
+    QRL_ENTER_CIRCUIT(circuit);
     QRL_TRY(qrl_check_count("threads", threads, 1, QRL_MAX_THREADS));
     circuit->threads = threads;
     return QRL_OK;

@@ -3,6 +3,7 @@
 #define QRL_CIRCUIT_CIRCUIT_H
 
 #include "base/check.h"
+#include "base/float_mode.h"
 #include "base/handle.h"
 #include "circuit/gates.h"
 #include "circuit/matrix.h"
@@ -40,7 +41,7 @@ typedef struct {
 } qrl_observable;
 
 struct qrl_circuit {
-    qrl_handle handle;           /* busy while a public call runs it */
+    qrl_handle handle;           /* busy while a public call runs or changes it */
     qrl_circuit_options options; /* `cutoff` is 0 for qubits */
     uint32_t threads;
     size_t amplitudes;
@@ -70,11 +71,12 @@ struct qrl_circuit {
     void (*free_compiled)(void *compiled);
 };
 
-/* Fails unless the circuit is there, and may be run or changed. */
-static inline qrl_status qrl_circuit_check_free(const qrl_circuit *circuit) {
-    QRL_REQUIRE(circuit);
-    return qrl_check_idle(circuit->handle.busy, "circuit");
-}
+/* Begins a public call that runs or changes the circuit, or returns if that may not be. */
+#define QRL_ENTER_CIRCUIT(object)                                                                  \
+    QRL_REQUIRE(object);                                                                           \
+    QRL_TRY(qrl_check_idle(qrl_handle_in_use(&(object)->handle), "circuit"));                      \
+    QRL_CLAIM(circuit, object);                                                                    \
+    QRL_USE_DEFAULT_FLOAT_MODE()
 
 static inline bool qrl_circuit_is_photonic(const qrl_circuit *circuit) {
     return circuit->options.modes > 0;

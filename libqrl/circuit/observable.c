@@ -29,7 +29,7 @@ static qrl_status reserve_observable(qrl_circuit *circuit) {
 
 qrl_status qrl_circuit_observe(qrl_circuit *circuit, const double *coefficients,
                                const char *const *products, size_t length) {
-    QRL_TRY(qrl_circuit_check_free(circuit));
+    QRL_ENTER_CIRCUIT(circuit);
     QRL_TRY(qrl_check_count("the number of an observable's products", length, 1, QRL_MAX_TERMS));
     QRL_TRY(qrl_circuit_check_room("products in its observables", circuit->summand_count, length));
     QRL_REQUIRE(products);
@@ -60,7 +60,7 @@ qrl_status qrl_circuit_observe(qrl_circuit *circuit, const double *coefficients,
 qrl_status qrl_circuit_observe_matrix(qrl_circuit *circuit, const uint32_t *wires,
                                       size_t wires_length, const double *matrix,
                                       size_t matrix_length) {
-    QRL_TRY(qrl_circuit_check_free(circuit));
+    QRL_ENTER_CIRCUIT(circuit);
     QRL_TRY(reserve_observable(circuit));
     qrl_observable made = {.wire_count = (uint8_t)wires_length};
     QRL_TRY(qrl_circuit_read_matrix(circuit, QRL_MATRIX_HERMITIAN, wires, wires_length, matrix,

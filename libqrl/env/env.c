@@ -2,6 +2,7 @@
 #include "env/env.h"
 
 #include "base/check.h"
+#include "base/float_mode.h"
 #include "base/hash.h"
 #include "base/memory.h"
 #include "base/schema.h"
@@ -32,6 +33,7 @@ static qrl_status check_range(const char *name, double low, double high) {
 }
 
 qrl_status qrl_env_check_ranges(const qrl_env *env, const double *ranges) {
+    QRL_USE_DEFAULT_FLOAT_MODE();
     for (size_t i = 0; i < env->table.start_size; i++) {
         QRL_TRY(check_range(env->start_names[i], ranges[2 * i], ranges[2 * i + 1]));
     }
@@ -130,6 +132,7 @@ static qrl_status copy_table(qrl_env *env, const qrl_env_options *options) {
 }
 
 qrl_status qrl_env_create_custom(const qrl_env_options *options, qrl_env **env) {
+    QRL_USE_DEFAULT_FLOAT_MODE();
     QRL_REQUIRE(options);
     QRL_REQUIRE(env);
     qrl_env_options table = defaults();
@@ -176,14 +179,11 @@ void qrl_env_free(qrl_env *env) {
 
 qrl_status qrl_env_enter(qrl_env *env) {
     QRL_TRY(qrl_check_idle(env->handle.busy, "environment"));
-    qrl_handle_claim(&env->handle);
+    qrl_handle_claim(env);
     return QRL_OK;
 }
 
-void qrl_env_leave(qrl_env *env) {
-    env->handle.busy = false;
-    qrl_env_free(env);
-}
+void qrl_env_leave(qrl_env *env) { qrl_end_claim_on_env(&env); }
 
 qrl_status qrl_env_get_info(const qrl_env *env, qrl_env_info *info, size_t size) {
     QRL_REQUIRE(env);
@@ -208,8 +208,14 @@ qrl_status qrl_env_get_info(const qrl_env *env, qrl_env_info *info, size_t size)
     return qrl_struct_write("info", &ours, sizeof ours, info, size);
 }
 
-qrl_status qrl_env_set_noise(qrl_env *env, double noise) {
+static qrl_status check_free(const qrl_env *env) {
     QRL_REQUIRE(env);
+    return qrl_check_idle(qrl_handle_in_use(&env->handle), "environment");
+}
+
+qrl_status qrl_env_set_noise(qrl_env *env, double noise) {
+    QRL_USE_DEFAULT_FLOAT_MODE();
+    QRL_TRY(check_free(env));
     QRL_TRY(qrl_check_real("noise", noise, 0, INFINITY));
     env->noise = noise;
     return QRL_OK;
@@ -226,7 +232,8 @@ static qrl_status refuse_start(const qrl_env *env, const char *name) {
 }
 
 qrl_status qrl_env_set_start(qrl_env *env, const char *name, double low, double high) {
-    QRL_REQUIRE(env);
+    QRL_USE_DEFAULT_FLOAT_MODE();
+    QRL_TRY(check_free(env));
     QRL_REQUIRE(name);
     const size_t index = find_start(env, name, env->table.start_size);
     if (index == env->table.start_size) {

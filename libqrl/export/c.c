@@ -152,6 +152,7 @@ qrl_status qrl_policy_to_c(const qrl_policy *policy, const char *name, int32_t p
     QRL_REQUIRE(name);
     QRL_TRY(qrl_check_source_name(name));
     QRL_TRY(qrl_check_choice("precision", precision, QRL_PRECISION_FLOAT64, QRL_PRECISION_FLOAT32));
+    QRL_HOLD(policy, policy);
     const request asked = {policy, name, precision == QRL_PRECISION_FLOAT32};
     return qrl_text_build(write_file, &asked, text);
 }

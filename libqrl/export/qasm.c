@@ -67,5 +67,6 @@ qrl_status qrl_policy_to_qasm(const qrl_policy *policy, char **text) {
     if (!policy->model->circuit) {
         return QRL_FAIL(QRL_ERROR_UNSUPPORTED, "a classical policy has no circuit for OpenQASM");
     }
+    QRL_HOLD(policy, policy);
     return qrl_text_build(write_program, policy, text);
 }

@@ -241,24 +241,32 @@ static qrl_status check_savable(const qrl_trainer *trainer) {
 
 qrl_status qrl_trainer_save(const qrl_trainer *trainer, const char *path) {
     QRL_TRY(check_savable(trainer));
+    QRL_HOLD(trainer, trainer);
+    QRL_HOLD(policy, trainer->actor.policy);
     return qrl_document_save(&checkpoint_format, trainer, path);
 }
 
 qrl_status qrl_trainer_load(const char *path, qrl_env *env, qrl_env *validation_env,
                             qrl_trainer **trainer) {
     QRL_REQUIRE(trainer);
+    QRL_HOLD(env, env);
+    QRL_HOLD(env, validation_env);
     resumption job = {.env = env, .validation_env = validation_env, .resumed = trainer};
     return qrl_document_load(&checkpoint_format, path, &job);
 }
 
 qrl_status qrl_trainer_to_json(const qrl_trainer *trainer, char **text) {
     QRL_TRY(check_savable(trainer));
+    QRL_HOLD(trainer, trainer);
+    QRL_HOLD(policy, trainer->actor.policy);
     return qrl_document_to_text(&checkpoint_format, trainer, text);
 }
 
 qrl_status qrl_trainer_from_json(const char *text, size_t text_length, qrl_env *env,
                                  qrl_env *validation_env, qrl_trainer **trainer) {
     QRL_REQUIRE(trainer);
+    QRL_HOLD(env, env);
+    QRL_HOLD(env, validation_env);
     resumption job = {.env = env, .validation_env = validation_env, .resumed = trainer};
     return qrl_document_from_text(&checkpoint_format, text, text_length, &job);
 }

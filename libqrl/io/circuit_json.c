@@ -314,6 +314,7 @@ const qrl_format qrl_circuit_format = {"libqrl-circuit", write_circuit, read_cir
 
 qrl_status qrl_circuit_to_json(const qrl_circuit *circuit, char **text) {
     QRL_REQUIRE(circuit);
+    QRL_HOLD(circuit, circuit);
     return qrl_document_to_text(&qrl_circuit_format, circuit, text);
 }
 

@@ -294,5 +294,6 @@ static qrl_status draw(const void *circuit, qrl_text *text) {
 
 qrl_status qrl_circuit_draw(const qrl_circuit *circuit, char **text) {
     QRL_REQUIRE(circuit);
+    QRL_HOLD(circuit, circuit);
     return qrl_text_build(draw, circuit, text);
 }

@@ -142,6 +142,7 @@ const qrl_format qrl_model_format = {"libqrl-model", write_model, read_model, NU
 
 qrl_status qrl_policy_save(const qrl_policy *policy, const char *path) {
     QRL_REQUIRE(policy);
+    QRL_HOLD(policy, policy);
     return qrl_document_save(&qrl_model_format, policy, path);
 }
 
@@ -152,6 +153,7 @@ qrl_status qrl_policy_load(const char *path, qrl_policy **policy) {
 
 qrl_status qrl_policy_to_json(const qrl_policy *policy, char **text) {
     QRL_REQUIRE(policy);
+    QRL_HOLD(policy, policy);
     return qrl_document_to_text(&qrl_model_format, policy, text);
 }
 

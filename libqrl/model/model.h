@@ -26,7 +26,7 @@ typedef struct {
     void (*free)(qrl_model *model);
     /* `params` are finite, and stay valid and unchanged until the next bind. */
     void (*bind)(qrl_model *model, const double *params);
-    /* Forward, and backward too if the job has d_outputs. */
+    /* Forward, and backward too if the job has d_outputs. It needs the default float mode. */
     qrl_status (*run)(qrl_model *model, const qrl_job *job);
     qrl_status (*draw_start)(const qrl_model *model, qrl_random *stream, double *params);
     /* Sets a flag for each parameter that multiplies an input. */

@@ -1,13 +1,13 @@
 /* A tanh network as a model. Its outputs are its last units and then a 1, so that a head's weights
  * make the last layer. docs/bounds.md has the proofs of its bounds. */
 #include "base/check.h"
-#include "base/float_mode.h"
 #include "base/interrupt.h"
 #include "base/linalg.h"
 #include "base/memory.h"
 #include "model/model.h"
 #include "model/network.h"
 
+#include <float.h>
 #include <math.h>
 #include <string.h>
 
@@ -65,7 +65,6 @@ static void run_rows(const network_model *self, const qrl_job *job, size_t first
 }
 
 static qrl_status run(qrl_model *model, const qrl_job *job) {
-    QRL_USE_DEFAULT_FLOAT_MODE();
     const size_t rows = job->per_sample ? 1 : ROWS;
     const size_t slopes = job->d_params ? (job->per_sample ? job->count : 1) * model->param_count : 0;
     for (size_t i = 0; i < slopes; i++) {

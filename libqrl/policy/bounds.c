@@ -66,7 +66,7 @@ static void share_margin(const qrl_input_stage *stage, const double *rates, doub
 
 static qrl_status certify(qrl_policy *policy, const double *observation, size_t length,
                           double *radii) {
-    QRL_USE_DEFAULT_FLOAT_MODE();
+    QRL_ENTER_POLICY(policy);
     const qrl_policy_head *head = &policy->head;
     qrl_pass pass;
     QRL_TRY(qrl_policy_run_one(policy, observation, length, &pass));
@@ -87,6 +87,5 @@ qrl_status qrl_policy_certified_radius(qrl_policy *policy, const double *observa
                           "certified radius, because any change moves a real action; its Lipschitz "
                           "bound says how far"));
     QRL_TRY(qrl_check_array("radii", radii, radii_length, policy->stage.space.length));
-    QRL_TRY(qrl_policy_enter(policy));
-    return qrl_policy_leave(policy, certify(policy, observation, observation_length, radii));
+    return certify(policy, observation, observation_length, radii);
 }

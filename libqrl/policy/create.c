@@ -225,6 +225,7 @@ qrl_status qrl_policy_create(const qrl_circuit *circuit, const qrl_policy_option
 qrl_status qrl_policy_clone(const qrl_policy *policy, qrl_policy **copy) {
     QRL_REQUIRE(policy);
     QRL_REQUIRE(copy);
+    QRL_HOLD(policy, policy);
     qrl_policy *made = NULL;
     QRL_ALLOC(made, 1);
     return hand_over(made, copy_from(made, policy), copy);

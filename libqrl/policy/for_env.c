@@ -99,6 +99,7 @@ static qrl_status create(const qrl_env *env, const qrl_ansatz_options *theirs,
     QRL_USE_DEFAULT_FLOAT_MODE();
     QRL_REQUIRE(env);
     QRL_REQUIRE(policy);
+    QRL_HOLD(env, env);
     qrl_ansatz_options options;
     QRL_TRY(qrl_options_read(&qrl_ansatz_options_record, theirs, &options));
     const qrl_circuit_options shape = {.size = sizeof shape,
@@ -135,6 +136,7 @@ qrl_status qrl_policy_create_classical(const qrl_env *env, const uint32_t *hidde
                                        qrl_policy **policy) {
     QRL_REQUIRE(env);
     QRL_REQUIRE(policy);
+    QRL_HOLD(env, env);
     qrl_classical_options checked;
     QRL_TRY(qrl_options_read(&qrl_classical_options_record, options, &checked));
     qrl_policy_recipe recipe = recipe_for(env, checked.head, checked.seed);

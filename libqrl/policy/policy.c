@@ -118,12 +118,14 @@ qrl_status qrl_policy_get_stream(const qrl_policy *policy, uint64_t *position) {
 
 qrl_status qrl_policy_set_stream(qrl_policy *policy, uint64_t position) {
     QRL_REQUIRE(policy);
+    QRL_TRY(qrl_check_idle(policy->handle.busy, "policy"));
     policy->stream.state = position;
     return QRL_OK;
 }
 
 qrl_status qrl_policy_set_threads(qrl_policy *policy, uint32_t threads) {
     QRL_REQUIRE(policy);
+    QRL_TRY(qrl_policy_check_free(policy));
     QRL_TRY(qrl_check_count("threads", threads, 1, QRL_MAX_THREADS));
     policy->threads = threads;
     return QRL_OK;

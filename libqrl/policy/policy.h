@@ -3,13 +3,13 @@
 #ifndef QRL_POLICY_POLICY_H
 #define QRL_POLICY_POLICY_H
 
+#include "base/float_mode.h"
 #include "base/handle.h"
 #include "policy/head.h"
 #include "policy/input_stage.h"
 
 struct qrl_policy {
     qrl_handle handle; /* busy while the model runs */
-    uint32_t holders;  /* running calls under which it may act, but must not change */
 
     qrl_input_stage stage;
     qrl_model *model;
@@ -51,7 +51,7 @@ qrl_policy *qrl_policy_retain(qrl_policy *policy);
 
 /* Fails unless the policy may be changed. */
 static inline qrl_status qrl_policy_check_free(const qrl_policy *policy) {
-    return qrl_check_idle(policy->handle.busy || policy->holders > 0, "policy");
+    return qrl_check_idle(qrl_handle_in_use(&policy->handle), "policy");
 }
 
 qrl_status qrl_policy_check_same_shape(const qrl_policy *policy, const qrl_policy *other);
@@ -94,17 +94,10 @@ qrl_status qrl_policy_backward(qrl_policy *policy, const qrl_pass *pass, const q
 qrl_status qrl_policy_run_one(qrl_policy *policy, const double *observation, size_t length,
                               qrl_pass *pass);
 
-/* Brackets a public call that runs the model. */
-static inline qrl_status qrl_policy_enter(qrl_policy *policy) {
-    QRL_TRY(qrl_check_idle(policy->handle.busy, "policy"));
-    qrl_handle_claim(&policy->handle);
-    return QRL_OK;
-}
-
-static inline qrl_status qrl_policy_leave(qrl_policy *policy, qrl_status status) {
-    policy->handle.busy = false;
-    qrl_policy_free(policy);
-    return status;
-}
+/* Begins a public call that runs the model, or returns if one is running. */
+#define QRL_ENTER_POLICY(object)                                                                   \
+    QRL_TRY(qrl_check_idle((object)->handle.busy, "policy"));                                      \
+    QRL_CLAIM(policy, object);                                                                     \
+    QRL_USE_DEFAULT_FLOAT_MODE()
 
 #endif

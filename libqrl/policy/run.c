@@ -1,6 +1,5 @@
 /* The public calls that run a policy. */
 #include "base/check.h"
-#include "base/float_mode.h"
 #include "base/interrupt.h"
 #include "base/memory.h"
 #include "policy/policy.h"
@@ -36,16 +35,13 @@ qrl_status qrl_policy_run_one(qrl_policy *policy, const double *observation, siz
 
 static qrl_status decide(qrl_policy *policy, const double *observation, size_t length,
                          int32_t greedy, double *action) {
-    QRL_USE_DEFAULT_FLOAT_MODE();
+    QRL_ENTER_POLICY(policy);
     QRL_TRY(qrl_check_choice("greedy", greedy, 0, 1));
-    QRL_TRY(qrl_policy_enter(policy));
     qrl_pass pass;
-    const qrl_status status = qrl_policy_run_one(policy, observation, length, &pass);
-    if (status == QRL_OK) {
-        policy->head.table->distribution->choose(&policy->head, 1, pass.scores,
-                                                 greedy ? NULL : &policy->stream, action);
-    }
-    return qrl_policy_leave(policy, status);
+    QRL_TRY(qrl_policy_run_one(policy, observation, length, &pass));
+    policy->head.table->distribution->choose(&policy->head, 1, pass.scores,
+                                             greedy ? NULL : &policy->stream, action);
+    return QRL_OK;
 }
 
 qrl_status qrl_policy_act(qrl_policy *policy, const double *observation, size_t observation_length,
@@ -141,7 +137,7 @@ static qrl_status run_backward(qrl_policy *policy, const batch_call *call) {
 }
 
 static qrl_status run_batch(qrl_policy *policy, const batch_call *call, size_t length) {
-    QRL_USE_DEFAULT_FLOAT_MODE();
+    QRL_ENTER_POLICY(policy);
     QRL_TRY(check_observations(policy, "observations", call->count, call->observations, length));
     if (call->count == 0) {
         for (size_t i = 0; call->d_params && i < policy->param_count; i++) {
@@ -149,9 +145,7 @@ static qrl_status run_batch(qrl_policy *policy, const batch_call *call, size_t l
         }
         return QRL_OK;
     }
-    QRL_TRY(qrl_policy_enter(policy));
-    return qrl_policy_leave(policy,
-                            call->weights ? run_backward(policy, call) : run_forward(policy, call));
+    return call->weights ? run_backward(policy, call) : run_forward(policy, call);
 }
 
 static qrl_status require_probabilities(const qrl_policy *policy) {

@@ -8,7 +8,6 @@ static void free_simulator(void *simulator) { qrl_simulator_free(simulator); }
 /* Checks the arguments that all runs share, compiles if need be, and sets the parameters. */
 static qrl_status prepare(qrl_circuit *circuit, const double *params, size_t params_length,
                           size_t batch, const double *inputs, size_t inputs_length) {
-    QRL_TRY(qrl_circuit_check_free(circuit));
     QRL_TRY(qrl_check_numbers("params", params, params_length, circuit->options.params));
     QRL_TRY(qrl_check_numbers("inputs", inputs, inputs_length,
                               qrl_product(batch, circuit->options.inputs)));
@@ -22,19 +21,7 @@ static qrl_status prepare(qrl_circuit *circuit, const double *params, size_t par
     return QRL_OK;
 }
 
-/* Runs the job, or with `state` writes that. The host's interrupt hook finds the circuit busy. */
-static qrl_status run(qrl_circuit *circuit, const qrl_job *job, double *state) {
-    qrl_handle_claim(&circuit->handle);
-    const qrl_status status =
-        state ? qrl_simulator_state(circuit->compiled, job->inputs, job->threads, state)
-              : qrl_simulator_run(circuit->compiled, job);
-    circuit->handle.busy = false;
-    qrl_circuit_free(circuit);
-    return status;
-}
-
 static qrl_status require_observables(const qrl_circuit *circuit) {
-    QRL_REQUIRE(circuit);
     if (circuit->observable_count == 0) {
         return QRL_FAIL(QRL_ERROR_ARGUMENT, "the circuit has no outputs; observe something first");
     }
@@ -63,28 +50,29 @@ qrl_status qrl_circuit_get_info(const qrl_circuit *circuit, qrl_circuit_info *in
 qrl_status qrl_circuit_state(qrl_circuit *circuit, const double *params, size_t params_length,
                              const double *inputs, size_t inputs_length, double *state,
                              size_t state_length) {
-    QRL_REQUIRE(circuit);
+    QRL_ENTER_CIRCUIT(circuit);
     QRL_TRY(qrl_check_array("state", state, state_length, 2 * circuit->amplitudes));
     QRL_TRY(prepare(circuit, params, params_length, 1, inputs, inputs_length));
-    return run(circuit, &(qrl_job){.inputs = inputs, .threads = circuit->threads}, state);
+    return qrl_simulator_state(circuit->compiled, inputs, circuit->threads, state);
 }
 
 qrl_status qrl_circuit_expectation(qrl_circuit *circuit, const double *params, size_t params_length,
                                    size_t batch, const double *inputs, size_t inputs_length,
                                    double *outputs, size_t outputs_length) {
+    QRL_ENTER_CIRCUIT(circuit);
     QRL_TRY(require_observables(circuit));
     QRL_TRY(qrl_check_array("outputs", outputs, outputs_length,
                             qrl_product(batch, circuit->observable_count)));
     QRL_TRY(prepare(circuit, params, params_length, batch, inputs, inputs_length));
     const qrl_job job = {
         .count = batch, .inputs = inputs, .outputs = outputs, .threads = circuit->threads};
-    return run(circuit, &job, NULL);
+    return qrl_simulator_run(circuit->compiled, &job);
 }
 
 qrl_status qrl_circuit_norm(qrl_circuit *circuit, const double *params, size_t params_length,
                             size_t batch, const double *inputs, size_t inputs_length, double *norms,
                             size_t norms_length) {
-    QRL_REQUIRE(circuit);
+    QRL_ENTER_CIRCUIT(circuit);
     QRL_TRY(qrl_check_array("norms", norms, norms_length, batch));
     QRL_TRY(prepare(circuit, params, params_length, batch, inputs, inputs_length));
     if (!qrl_simulator_traits(circuit->compiled).leaks) {
@@ -98,7 +86,7 @@ qrl_status qrl_circuit_norm(qrl_circuit *circuit, const double *params, size_t p
                          .norms = norms,
                          .any_leak = true,
                          .threads = circuit->threads};
-    return run(circuit, &job, NULL);
+    return qrl_simulator_run(circuit->compiled, &job);
 }
 
 static qrl_status run_with_unit_weights(qrl_circuit *circuit, qrl_job *job) {
@@ -109,7 +97,7 @@ static qrl_status run_with_unit_weights(qrl_circuit *circuit, qrl_job *job) {
         ones[i] = 1;
     }
     job->d_outputs = ones;
-    const qrl_status status = run(circuit, job, NULL);
+    const qrl_status status = qrl_simulator_run(circuit->compiled, job);
     free(ones);
     return status;
 }
@@ -119,6 +107,7 @@ qrl_status qrl_circuit_gradient(qrl_circuit *circuit, const double *params, size
                                 const double *weights, size_t weights_length, double *outputs,
                                 size_t outputs_length, double *d_params, size_t d_params_length,
                                 double *d_inputs, size_t d_inputs_length) {
+    QRL_ENTER_CIRCUIT(circuit);
     QRL_TRY(require_observables(circuit));
     const size_t all_outputs = qrl_product(batch, circuit->observable_count);
     const size_t row = circuit->options.params;
@@ -140,5 +129,5 @@ qrl_status qrl_circuit_gradient(qrl_circuit *circuit, const double *params, size
                    .d_inputs = d_inputs,
                    .per_sample = per_sample,
                    .threads = circuit->threads};
-    return weights ? run(circuit, &job, NULL) : run_with_unit_weights(circuit, &job);
+    return weights ? qrl_simulator_run(circuit->compiled, &job) : run_with_unit_weights(circuit, &job);
 }

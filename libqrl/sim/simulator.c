@@ -270,7 +270,6 @@ static qrl_status run_summed(wave *tasks, size_t task_count, size_t workers) {
 }
 
 qrl_status qrl_simulator_run(qrl_simulator *simulator, const qrl_job *job) {
-    QRL_USE_DEFAULT_FLOAT_MODE();
     const size_t grain = simulator->compiled->grain;
     if (job->count > 0 && job->count <= grain) {
         return run_part(simulator, &simulator->workers[0], job);
@@ -299,7 +298,6 @@ static qrl_status check_state(const compiled_circuit *compiled, const double *st
 
 qrl_status qrl_simulator_state(qrl_simulator *simulator, const double *inputs, uint32_t threads,
                                double *state) {
-    QRL_USE_DEFAULT_FLOAT_MODE();
     worker *self = &simulator->workers[0];
     void *workspace = bound_workspace(simulator, self);
     QRL_TRY(conclude(self, simulator->compiled->engine->state(workspace, inputs, threads, state)));

@@ -20,7 +20,7 @@ const qrl_circuit *qrl_simulator_circuit(const qrl_simulator *simulator);
 void qrl_simulator_set_params(qrl_simulator *simulator, const double *params);
 
 /* Runs forward, and backward too if the job has d_outputs. It fails if a result is not finite, or
- * if a sample leaks more than the circuit allows. */
+ * if a sample leaks more than the circuit allows. Both calls need the default float mode. */
 qrl_status qrl_simulator_run(qrl_simulator *simulator, const qrl_job *job);
 qrl_status qrl_simulator_state(qrl_simulator *simulator, const double *inputs, uint32_t threads,
                                double *state);

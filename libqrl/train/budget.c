@@ -52,7 +52,7 @@ bool qrl_budget_is_spent(const qrl_trainer *trainer) {
 
 /* A budget that follows a spent one is a run of its own, so the learning rates start over. */
 static qrl_status replace_budget(qrl_trainer *trainer, const qrl_trainer_options *options) {
-    QRL_TRY(qrl_check_idle(trainer->handle.busy, "trainer"));
+    QRL_TRY(qrl_check_idle(qrl_handle_in_use(&trainer->handle), "trainer"));
     QRL_TRY(qrl_record_check(&qrl_trainer_options_record, options));
     QRL_TRY(qrl_check_budget(trainer->env, options));
     qrl_tally *tally = &trainer->tally;

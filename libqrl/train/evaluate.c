@@ -42,15 +42,12 @@ static qrl_evaluation summarise(const qrl_transitions *batch, const qrl_env *env
 static qrl_status run_held(const qrl_rollout_plan *plan, qrl_transitions *batch,
                            qrl_evaluation *summary) {
     QRL_USE_DEFAULT_FLOAT_MODE();
-    qrl_policy_retain(plan->policy)->holders++;
-    qrl_env_retain(plan->env);
+    QRL_HOLD(policy, plan->policy);
+    QRL_HOLD(env, plan->env);
     const qrl_status status = qrl_rollout_run(plan, batch);
     if (status == QRL_OK) {
         *summary = summarise(batch, plan->env);
     }
-    plan->policy->holders--;
-    qrl_policy_free(plan->policy);
-    qrl_env_free(plan->env);
     return status;
 }
 

@@ -174,15 +174,14 @@ static qrl_status run(qrl_trainer *trainer, const request *call, qrl_progress *p
     QRL_TRY(progress ? qrl_struct_check("progress", progress, size) : QRL_OK);
     QRL_TRY(qrl_check_idle(trainer->handle.busy, "trainer"));
     QRL_TRY(qrl_policy_check_free(policy));
-    qrl_handle_claim(&trainer->handle);
-    policy->holders++;
+    QRL_CLAIM(trainer, trainer);
+    QRL_HOLD(policy, policy);
+    QRL_HOLD(env, trainer->env);
+    QRL_HOLD(env, trainer->options.validation_env);
     qrl_status status = call->to_the_end ? train(trainer, call) : attempt(trainer, call);
-    policy->holders--;
-    trainer->handle.busy = false;
     if (status == QRL_OK && progress) {
         status = qrl_trainer_get_progress(trainer, progress, size);
     }
-    qrl_trainer_free(trainer);
     return status;
 }
 
@@ -200,6 +199,7 @@ qrl_status qrl_trainer_update(qrl_trainer *trainer, const qrl_episodes *episodes
                               qrl_progress *progress, size_t size) {
     QRL_REQUIRE(trainer);
     QRL_REQUIRE(episodes);
+    QRL_HOLD(trainer, trainer);
     qrl_transitions batch = {0};
     qrl_status status = qrl_transitions_read(&batch, trainer->actor.policy, episodes);
     if (status == QRL_OK) {

@@ -126,6 +126,7 @@ qrl_status qrl_trainer_get_history(const qrl_trainer *trainer, int32_t series, d
 }
 
 static qrl_status copy_policy(const qrl_trainer *trainer, const double *learnt, qrl_policy **copy) {
+    QRL_HOLD(trainer, trainer);
     QRL_TRY(qrl_policy_clone(trainer->actor.policy, copy));
     qrl_policy_assign(*copy, learnt, (*copy)->learnt_count);
     return QRL_OK;
@@ -162,7 +163,7 @@ qrl_status qrl_trainer_get_policy(qrl_trainer *trainer, qrl_policy **policy) {
 
 qrl_status qrl_trainer_set_policy(qrl_trainer *trainer, qrl_policy *policy) {
     QRL_REQUIRE(trainer);
-    QRL_TRY(qrl_check_idle(trainer->handle.busy, "trainer"));
+    QRL_TRY(qrl_check_idle(qrl_handle_in_use(&trainer->handle), "trainer"));
     qrl_policy *old = trainer->actor.policy;
     QRL_TRY(qrl_policy_update_from(policy, old));
     adopt_actions(policy, &old->actions);
