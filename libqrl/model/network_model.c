@@ -66,7 +66,8 @@ static void run_rows(const network_model *self, const qrl_job *job, size_t first
 
 static qrl_status run(qrl_model *model, const qrl_job *job) {
     const size_t rows = job->per_sample ? 1 : ROWS;
-    const size_t slopes = job->d_params ? (job->per_sample ? job->count : 1) * model->param_count : 0;
+    const size_t slopes =
+        job->d_params ? (job->per_sample ? job->count : 1) * model->param_count : 0;
     for (size_t i = 0; i < slopes; i++) {
         job->d_params[i] = 0;
     }
@@ -184,9 +185,8 @@ static double error(const qrl_model *model, const double *inputs) {
 }
 
 static const qrl_model_bounds bounds = {rates, extent, error, NULL};
-static const qrl_model_table table = {clone,      free_model,        bind,
-                                      run,        draw_start,        mark_input_params,
-                                      add_penalty_gradient};
+static const qrl_model_table table = {
+    clone, free_model, bind, run, draw_start, mark_input_params, add_penalty_gradient};
 
 static qrl_status read_shape(uint32_t inputs, const uint32_t *hidden, size_t layers,
                              qrl_network_shape *shape) {

@@ -68,13 +68,13 @@ static qrl_status certify(qrl_policy *policy, const double *observation, size_t 
                           double *radii) {
     QRL_ENTER_POLICY(policy);
     const qrl_policy_head *head = &policy->head;
-    qrl_pass pass;
-    QRL_TRY(qrl_policy_run_one(policy, observation, length, &pass));
-    head->table->distribution->choose(head, 1, pass.scores, NULL, policy->action);
+    const qrl_pass *pass = &policy->one;
+    QRL_TRY(qrl_policy_run_one(policy, observation, length));
+    head->table->distribution->choose(head, 1, pass->scores, NULL, policy->action);
     head->table->distribution->to_draws(head->space, 1, policy->action, policy->action);
     const double *rates = policy->model->bounds->rates(policy->model);
-    const qrl_decision decision = {pass.scores, policy->action,
-                                   policy->model->bounds->error(policy->model, pass.inputs)};
+    const qrl_decision decision = {pass->scores, policy->action,
+                                   policy->model->bounds->error(policy->model, pass->inputs)};
     share_margin(&policy->stage, rates, head->table->margin(head, &decision), radii);
     return QRL_OK;
 }

@@ -10,8 +10,11 @@
 /* The lowest at a tie. Every head's probabilities rise with its scores. */
 static uint32_t highest(const double *scores, uint32_t values) {
     uint32_t best = 0;
+    double top = scores[0];
     for (uint32_t value = 1; value < values; value++) {
-        best = scores[value] > scores[best] ? value : best;
+        /* Arithmetic, because a branch here would be mispredicted half the time. */
+        best += (value - best) * (scores[value] > top);
+        top = scores[value] > top ? scores[value] : top;
     }
     return best;
 }

@@ -73,7 +73,10 @@ static qrl_status provide_scratch(qrl_policy *policy) {
     qrl_policy_head *head = &policy->head;
     head->scratch_rows = qrl_max(HEAD_NUMBERS / head->scores, 1);
     QRL_ALLOC(head->scratch, 2 * head->scratch_rows * head->scores);
-    QRL_ALLOC(policy->action, policy->actions.length);
+    double *memory = NULL;
+    QRL_ALLOC(memory, qrl_pass_width(policy) + policy->actions.length);
+    policy->one = qrl_pass_in(policy, memory, 1);
+    policy->action = memory + qrl_pass_width(policy);
     return QRL_OK;
 }
 

@@ -74,6 +74,8 @@ struct qrl_head_table {
     const qrl_distribution *distribution;
     /* The scores are trainable weights times the outputs, and otherwise the outputs themselves. */
     bool weighted;
+    /* The scores are the probabilities, but for rounding. */
+    bool gives_probabilities;
     /* The scores estimate each action's value, and do not merely rank the actions. */
     bool gives_values;
 

@@ -45,16 +45,17 @@ qrl_status qrl_stage_check(const qrl_input_stage *stage, const double *numbers) 
     return QRL_OK;
 }
 
-static void encode_reals(const qrl_input_stage *stage, size_t count, const double *observations,
-                         double *inputs) {
+static void encode_reals(const qrl_input_stage *stage, size_t count,
+                         const double *restrict observations, double *restrict inputs) {
     const size_t width = stage->inputs;
     const double limit = *stage->limit;
-    for (size_t i = 0; i < width; i++) {
-        const double centre = stage->centre[i];
-        const double scale = stage->scale[i];
-        for (size_t at = i; at < count * width; at += width) {
-            inputs[at] = qrl_cut_off((observations[at] - centre) / scale, limit);
+    for (size_t first = 0; first < count * width; first += width) {
+        for (size_t i = 0; i < width; i++) {
+            inputs[first + i] = (observations[first + i] - stage->centre[i]) / stage->scale[i];
         }
+    }
+    for (size_t at = 0; limit < INFINITY && at < count * width; at++) {
+        inputs[at] = qrl_cut_off(inputs[at], limit);
     }
 }
 

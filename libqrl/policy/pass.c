@@ -11,23 +11,6 @@ size_t qrl_pass_width(const qrl_policy *policy) {
            (policy->head.table->weighted ? policy->head.scores : 0) + model->leaks;
 }
 
-qrl_pass qrl_pass_over(const qrl_policy *policy, const double *inputs, double *memory,
-                       size_t rows) {
-    const qrl_model *model = policy->model;
-    double *outputs = memory;
-    double *scores = policy->head.table->weighted ? outputs + rows * model->outputs : outputs;
-    return (qrl_pass){.count = rows,
-                      .inputs = (double *)inputs,
-                      .outputs = outputs,
-                      .scores = scores,
-                      .norms = model->leaks ? scores + rows * policy->head.scores : NULL,
-                      .threads = 1};
-}
-
-qrl_pass qrl_pass_in(const qrl_policy *policy, double *memory, size_t rows) {
-    return qrl_pass_over(policy, memory, memory + rows * policy->model->inputs, rows);
-}
-
 static qrl_job job_for(const qrl_pass *pass) {
     return (qrl_job){.count = pass->count,
                      .inputs = pass->inputs,

@@ -21,7 +21,7 @@ void qrl_policy_free(qrl_policy *policy) {
     free(policy->head.scratch);
     free(policy->learnt);
     free(policy->scratch);
-    free(policy->action);
+    free(policy->one.inputs);
     free(policy);
 }
 

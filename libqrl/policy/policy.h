@@ -8,6 +8,16 @@
 #include "policy/head.h"
 #include "policy/input_stage.h"
 
+/* Samples on their way from the model's inputs to the head's scores. */
+typedef struct {
+    size_t count;
+    double *inputs, *outputs;
+    double *scores; /* the outputs themselves, unless the head is weighted */
+    double *norms;  /* for a model that leaks; may be NULL */
+    bool any_leak;
+    uint32_t threads;
+} qrl_pass;
+
 struct qrl_policy {
     qrl_handle handle; /* busy while the model runs */
 
@@ -25,10 +35,13 @@ struct qrl_policy {
     uint32_t threads;
     qrl_random stream;
 
-    /* For the public calls: a pass of `scratch_rows`, which grows only off the real-time path. */
+    /* For the public calls on batches: a pass of `scratch_rows`, which grows only off the real-time
+     * path. */
     double *scratch;
     size_t scratch_rows, scratch_capacity;
-    double *action; /* one */
+    /* For one observation. The pass's memory begins with its inputs, and ends with the action. */
+    qrl_pass one;
+    double *action;
 };
 
 /* What the ready policies add to the public options, which they have checked. */
@@ -59,21 +72,26 @@ qrl_status qrl_policy_check_same_shape(const qrl_policy *policy, const qrl_polic
 /* Replaces the first `count` learnt numbers with sound ones. They may be the policy's own. */
 void qrl_policy_assign(qrl_policy *policy, const double *numbers, size_t count);
 
-/* Samples on their way from the model's inputs to the head's scores. */
-typedef struct {
-    size_t count;
-    double *inputs, *outputs;
-    double *scores; /* the outputs themselves, unless the head is weighted */
-    double *norms;  /* for a model that leaks; may be NULL */
-    bool any_leak;
-    uint32_t threads;
-} qrl_pass;
-
 /* The numbers that a sample takes in a pass, which qrl_pass_in() lays out for up to `rows`. */
 size_t qrl_pass_width(const qrl_policy *policy);
-qrl_pass qrl_pass_in(const qrl_policy *policy, double *memory, size_t rows);
-/* The same for inputs that lie elsewhere, and take none of the memory. */
-qrl_pass qrl_pass_over(const qrl_policy *policy, const double *inputs, double *memory, size_t rows);
+
+/* Lays out a pass over inputs that lie elsewhere, and take none of the memory. */
+static inline qrl_pass qrl_pass_over(const qrl_policy *policy, const double *inputs, double *memory,
+                                     size_t rows) {
+    const qrl_model *model = policy->model;
+    double *outputs = memory;
+    double *scores = policy->head.table->weighted ? outputs + rows * model->outputs : outputs;
+    return (qrl_pass){.count = rows,
+                      .inputs = (double *)inputs,
+                      .outputs = outputs,
+                      .scores = scores,
+                      .norms = model->leaks ? scores + rows * policy->head.scores : NULL,
+                      .threads = 1};
+}
+
+static inline qrl_pass qrl_pass_in(const qrl_policy *policy, double *memory, size_t rows) {
+    return qrl_pass_over(policy, memory, memory + rows * policy->model->inputs, rows);
+}
 
 /* Fills a pass that has its count and its inputs. */
 qrl_status qrl_policy_forward(qrl_policy *policy, const qrl_pass *pass);
@@ -90,9 +108,8 @@ typedef struct {
 /* Takes a pass that has gone forward with the present parameters. */
 qrl_status qrl_policy_backward(qrl_policy *policy, const qrl_pass *pass, const qrl_cotangents *d);
 
-/* Checks one observation and runs it. The pass lasts until the policy next runs. */
-qrl_status qrl_policy_run_one(qrl_policy *policy, const double *observation, size_t length,
-                              qrl_pass *pass);
+/* Checks one observation, and runs it in the policy's own pass `one`. */
+qrl_status qrl_policy_run_one(qrl_policy *policy, const double *observation, size_t length);
 
 /* Begins a public call that runs the model, or returns if one is running. */
 #define QRL_ENTER_POLICY(object)                                                                   \

@@ -16,30 +16,28 @@ static qrl_status check_observations(const qrl_policy *policy, const char *name,
     return stage->all_real ? QRL_OK : qrl_space_check(&stage->space, name, count, observations);
 }
 
-static qrl_status run_rows(qrl_policy *policy, const double *observations, size_t first,
-                           size_t count, double *memory, qrl_pass *pass) {
-    *pass = qrl_pass_in(policy, memory, count);
+/* Gives a pass its inputs, from row `first` of the observations on. */
+static void start_pass(const qrl_policy *policy, const double *observations, size_t first,
+                       qrl_pass *pass) {
     pass->threads = policy->threads;
     if (policy->stage.inputs > 0) {
-        qrl_stage_encode(&policy->stage, count, observations + first * policy->stage.space.length,
-                         pass->inputs);
+        qrl_stage_encode(&policy->stage, pass->count,
+                         observations + first * policy->stage.space.length, pass->inputs);
     }
-    return qrl_policy_forward(policy, pass);
 }
 
-qrl_status qrl_policy_run_one(qrl_policy *policy, const double *observation, size_t length,
-                              qrl_pass *pass) {
+qrl_status qrl_policy_run_one(qrl_policy *policy, const double *observation, size_t length) {
     QRL_TRY(check_observations(policy, "observation", 1, observation, length));
-    return run_rows(policy, observation, 0, 1, policy->scratch, pass);
+    start_pass(policy, observation, 0, &policy->one);
+    return qrl_policy_forward(policy, &policy->one);
 }
 
 static qrl_status decide(qrl_policy *policy, const double *observation, size_t length,
                          int32_t greedy, double *action) {
     QRL_ENTER_POLICY(policy);
     QRL_TRY(qrl_check_choice("greedy", greedy, 0, 1));
-    qrl_pass pass;
-    QRL_TRY(qrl_policy_run_one(policy, observation, length, &pass));
-    policy->head.table->distribution->choose(&policy->head, 1, pass.scores,
+    QRL_TRY(qrl_policy_run_one(policy, observation, length));
+    policy->head.table->distribution->choose(&policy->head, 1, policy->one.scores,
                                              greedy ? NULL : &policy->stream, action);
     return QRL_OK;
 }
@@ -91,9 +89,9 @@ static qrl_status run_forward(qrl_policy *policy, const batch_call *call) {
     }
     for (size_t first = 0; first < call->count; first += rows) {
         QRL_TRY(first > 0 ? qrl_poll_interrupt() : QRL_OK);
-        qrl_pass pass;
-        QRL_TRY(run_rows(policy, call->observations, first, qrl_min(rows, call->count - first),
-                         policy->scratch, &pass));
+        qrl_pass pass = qrl_pass_in(policy, policy->scratch, qrl_min(rows, call->count - first));
+        start_pass(policy, call->observations, first, &pass);
+        QRL_TRY(qrl_policy_forward(policy, &pass));
         if (call->scores) {
             memcpy(call->scores + first * head->scores, pass.scores,
                    pass.count * head->scores * sizeof *pass.scores);
@@ -105,35 +103,41 @@ static qrl_status run_forward(qrl_policy *policy, const batch_call *call) {
     return QRL_OK;
 }
 
-static qrl_status differentiate(qrl_policy *policy, const batch_call *call, double *memory) {
+/* `memory` has room for two sets of scores. The result lies there, or is the weights themselves. */
+static qrl_status find_d_scores(qrl_policy *policy, const qrl_pass *pass, const double *weights,
+                                double *memory, const double **d_scores) {
     const qrl_policy_head *head = &policy->head;
-    const size_t count = call->count;
-    double *probabilities = memory + count * qrl_pass_width(policy);
-    double *d_scores = probabilities + count * head->scores;
-    const qrl_cotangents d = {.d_scores = d_scores,
-                              .d_params = call->d_params,
-                              .d_inputs =
-                                  call->d_observations ? d_scores + count * head->scores : NULL};
-    qrl_pass pass;
-    QRL_TRY(run_rows(policy, call->observations, 0, count, memory, &pass));
-    head->table->probabilities(head, count, pass.scores, probabilities);
-    head->table->probabilities_backward(head, count, pass.scores, probabilities, call->weights,
-                                        d_scores);
-    QRL_TRY(qrl_policy_backward(policy, &pass, &d));
-    if (call->d_observations) {
-        qrl_stage_backward(&policy->stage, count, pass.inputs, d.d_inputs, call->d_observations);
+    *d_scores = weights;
+    if (!head->table->gives_probabilities) {
+        double *probabilities = memory + pass->count * head->scores;
+        QRL_TRY(qrl_policy_forward(policy, pass));
+        head->table->probabilities(head, pass->count, pass->scores, probabilities);
+        head->table->probabilities_backward(head, pass->count, pass->scores, probabilities, weights,
+                                            memory);
+        *d_scores = memory;
     }
     return QRL_OK;
 }
 
 static qrl_status run_backward(qrl_policy *policy, const batch_call *call) {
+    const size_t count = call->count;
     const size_t width =
-        qrl_pass_width(policy) + 2 * (size_t)policy->head.scores + policy->stage.inputs;
-    double *memory = NULL;
-    QRL_ALLOC(memory, qrl_product(call->count, width));
-    const qrl_status status = differentiate(policy, call, memory);
-    free(memory);
-    return status;
+        qrl_pass_width(policy) + policy->stage.inputs + 2 * (size_t)policy->head.scores;
+    QRL_RESERVE(policy->scratch, policy->scratch_capacity, qrl_product(count, width));
+    const size_t observed = call->d_observations ? count * policy->stage.space.length : 0;
+    double *d_inputs = policy->scratch + count * qrl_pass_width(policy);
+    qrl_pass pass = qrl_pass_in(policy, policy->scratch, count);
+    start_pass(policy, call->observations, 0, &pass);
+    qrl_cotangents d = {.d_params = call->d_params, .d_inputs = observed ? d_inputs : NULL};
+    QRL_TRY(find_d_scores(policy, &pass, call->weights, d_inputs + count * policy->stage.inputs,
+                          &d.d_scores));
+    QRL_TRY(qrl_policy_backward(policy, &pass, &d));
+    if (observed) {
+        qrl_stage_backward(&policy->stage, count, pass.inputs, d_inputs, call->d_observations);
+    }
+    const bool finite = qrl_all_finite(call->d_params, call->d_params ? policy->param_count : 0) &&
+                        qrl_all_finite(call->d_observations, observed);
+    return finite ? QRL_OK : QRL_FAIL(QRL_ERROR_NUMERIC, "the gradient overflowed");
 }
 
 static qrl_status run_batch(qrl_policy *policy, const batch_call *call, size_t length) {

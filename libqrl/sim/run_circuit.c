@@ -129,5 +129,6 @@ qrl_status qrl_circuit_gradient(qrl_circuit *circuit, const double *params, size
                    .d_inputs = d_inputs,
                    .per_sample = per_sample,
                    .threads = circuit->threads};
-    return weights ? qrl_simulator_run(circuit->compiled, &job) : run_with_unit_weights(circuit, &job);
+    return weights ? qrl_simulator_run(circuit->compiled, &job)
+                   : run_with_unit_weights(circuit, &job);
 }

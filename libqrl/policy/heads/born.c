@@ -110,6 +110,7 @@ static void explain(const qrl_policy_head *head, qrl_text *text) {
 
 const qrl_head_table qrl_born_head = {
     .distribution = &qrl_categorical,
+    .gives_probabilities = true,
     .adapt = adapt,
     .probabilities = probabilities,
     .probabilities_backward = backward,
