@@ -10,6 +10,9 @@ static const double FARTHEST = 10;
 /* Squares of larger numbers would overflow. */
 static const double LARGEST = 1e150;
 
+/* Its multiples fall in step with no period, such as the length of an episode. */
+static const double GOLDEN_RATIO = 1.6180339887498949;
+
 enum { SAMPLES = 256, TRIMMED_SHARE = 50 };
 
 typedef struct {
@@ -19,6 +22,11 @@ typedef struct {
 static inline double within(double value, interval bounds) {
     value = value < bounds.high ? value : bounds.high;
     return value > bounds.low ? value : bounds.low;
+}
+
+static qrl_moments without_rounding(qrl_moments moments) {
+    const bool spread = sqrt(moments.variance) > 1e-14 * fabs(moments.mean);
+    return (qrl_moments){moments.mean, spread ? moments.variance : 0};
 }
 
 static qrl_moments moments_within(qrl_column column, interval bounds) {
@@ -37,8 +45,7 @@ static qrl_moments moments_within(qrl_column column, interval bounds) {
         const double gap = within(column.values[i * column.stride], bounds) - mean;
         squares += gap * gap;
     }
-    const double variance = squares / (double)column.count;
-    return (qrl_moments){mean, sqrt(variance) > 1e-14 * fabs(mean) ? variance : 0};
+    return without_rounding((qrl_moments){mean, squares / (double)column.count});
 }
 
 qrl_moments qrl_moments_of(qrl_column column) {
@@ -66,23 +73,29 @@ static interval find_bulk(qrl_column column) {
     double sample[SAMPLES];
     const size_t count = qrl_min(column.count, SAMPLES);
     for (size_t i = 0; i < count; i++) {
-        sample[i] = column.values[i * column.count / count * column.stride];
+        const double place = fmod((double)i * GOLDEN_RATIO, 1) * (double)column.count;
+        sample[i] = column.values[(count == column.count ? i : (size_t)place) * column.stride];
     }
     qsort(sample, count, sizeof *sample, compare_reals);
     const size_t trimmed = count < 4 ? 0 : 1 + count / TRIMMED_SHARE;
     return (interval){sample[trimmed], sample[count - 1 - trimmed]};
 }
 
-void qrl_moments_blend(qrl_moments *moments, qrl_column column, double share) {
+void qrl_moments_blend_in_unit(qrl_moments *moments, qrl_column column, double share, double unit) {
     if (column.count == 0) {
         return;
     }
-    const double deviation = sqrt(moments->variance);
-    const interval bulk =
-        deviation > 0 ? (interval){moments->mean, moments->mean} : find_bulk(column);
+    const qrl_moments old = {qrl_cut_off(moments->mean, LARGEST),
+                             fmin(moments->variance, LARGEST * LARGEST)};
+    const double deviation = sqrt(old.variance);
+    const interval bulk = deviation > 0 ? (interval){old.mean, old.mean} : find_bulk(column);
     const double width = deviation + (bulk.high - bulk.low);
-    /* Where the bulk is one value, the rare others are all that there is to measure. */
-    const double reach = width > 0 ? FARTHEST * width : INFINITY;
-    const interval bounds = {fmax(bulk.low - reach, -LARGEST), fmin(bulk.high + reach, LARGEST)};
-    *moments = qrl_moments_mix(*moments, moments_within(column, bounds), share);
+    const double reach = FARTHEST * (width > 0 ? width : unit);
+    const interval bounds = {qrl_cut_off(bulk.low - reach, LARGEST),
+                             qrl_cut_off(bulk.high + reach, LARGEST)};
+    *moments = without_rounding(qrl_moments_mix(old, moments_within(column, bounds), share));
+}
+
+void qrl_moments_blend(qrl_moments *moments, qrl_column column, double share) {
+    qrl_moments_blend_in_unit(moments, column, share, INFINITY);
 }

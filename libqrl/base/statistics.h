@@ -29,4 +29,8 @@ qrl_moments qrl_moments_mix(qrl_moments old, qrl_moments added, double share);
  * if it were only somewhat beyond them. */
 void qrl_moments_blend(qrl_moments *moments, qrl_column column, double share);
 
+/* The same, but where nearly all the numbers are one, the others count only within a few `unit`s of
+ * it. qrl_moments_blend() takes those whole, since they are all that there is to measure. */
+void qrl_moments_blend_in_unit(qrl_moments *moments, qrl_column column, double share, double unit);
+
 #endif

@@ -99,8 +99,8 @@ void qrl_stage_learn(qrl_input_stage *stage, size_t count, const double *observa
     for (size_t i = 0; i < length; i++) {
         qrl_moments moments = {stage->centre[i], stage->variance[i]};
         if (!stage->space.discrete[i]) {
-            qrl_moments_blend(&moments, (qrl_column){observations + i, count, length},
-                              weight * (double)count / readings);
+            qrl_moments_blend_in_unit(&moments, (qrl_column){observations + i, count, length},
+                                      weight * (double)count / readings, stage->scale[i]);
         }
         stage->centre[i] = moments.mean;
         stage->variance[i] = moments.variance;
