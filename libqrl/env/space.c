@@ -83,8 +83,8 @@ static qrl_status check_real_actions(const qrl_space *space) {
     for (size_t i = 0; i < space->length; i++) {
         if (!(space->low[i] <= space->high[i] && isfinite(space->high[i] - space->low[i]))) {
             return QRL_FAIL(QRL_ERROR_ARGUMENT,
-                            "number %zu of an action runs from %g to %g, but needs finite bounds "
-                            "with low <= high",
+                            "number %zu of an action runs from %g to %g, but needs "
+                            "low <= high, and a finite distance between them",
                             i, space->low[i], space->high[i]);
         }
     }
@@ -120,14 +120,16 @@ bool qrl_space_matches(const qrl_space *first, const qrl_space *second, bool any
     return same;
 }
 
-/* No %g here: formatting a double may allocate. */
-static qrl_status refuse_value(const qrl_space *space, const char *name, size_t place) {
+/* Formatting a double may allocate, but only actions have real bounds, and no real-time call checks
+ * one. */
+static qrl_status refuse_value(const qrl_space *space, const char *name, const double *rows,
+                               size_t place) {
     const size_t i = place % space->length;
     return space->discrete[i]
                ? QRL_FAIL(QRL_ERROR_ARGUMENT, "%s[%zu] must be a whole number from %d to %d", name,
                           place, (int)space->low[i], (int)space->high[i])
-               : QRL_FAIL(QRL_ERROR_ARGUMENT, "%s[%zu] lies outside the bounds of its space", name,
-                          place);
+               : QRL_FAIL(QRL_ERROR_ARGUMENT, "%s[%zu] is %.17g, but must be from %.17g to %.17g",
+                          name, place, rows[place], space->low[i], space->high[i]);
 }
 
 qrl_status qrl_space_check(const qrl_space *space, const char *name, size_t count,
@@ -138,7 +140,7 @@ qrl_status qrl_space_check(const qrl_space *space, const char *name, size_t coun
             const double value = rows[place];
             if (value < space->low[i] || value > space->high[i] ||
                 (space->discrete[i] && value != (int32_t)value)) {
-                return refuse_value(space, name, place);
+                return refuse_value(space, name, rows, place);
             }
         }
     }

@@ -45,7 +45,8 @@ qrl_status qrl_policy_forward(qrl_policy *policy, const qrl_pass *pass) {
     }
     return qrl_all_finite(pass->scores, pass->count * head->scores)
                ? QRL_OK
-               : QRL_FAIL(QRL_ERROR_NUMERIC, "the head overflowed: a weight is too large");
+               : QRL_FAIL(QRL_ERROR_NUMERIC,
+                          "the head overflowed: a weight or an input is too large");
 }
 
 static void add_scaled(double *restrict sum, double factor, const double *restrict values,

@@ -62,9 +62,12 @@ qrl_status qrl_policy_act_values(qrl_policy *policy, const double *observation,
                                  size_t observation_length, int32_t greedy, double *action,
                                  size_t action_length) {
     QRL_REQUIRE(policy);
-    QRL_TRY(qrl_check_array("action", action, action_length, policy->actions.length));
-    const qrl_status status = decide(policy, observation, observation_length, greedy, action);
-    for (size_t i = 0; status != QRL_OK && i < action_length; i++) {
+    const size_t width = policy->actions.length;
+    qrl_status status = qrl_check_array("action", action, action_length, width);
+    if (status == QRL_OK) {
+        status = decide(policy, observation, observation_length, greedy, action);
+    }
+    for (size_t i = 0; status != QRL_OK && action && i < qrl_min(action_length, width); i++) {
         action[i] = NAN;
     }
     return status;
