@@ -22,6 +22,14 @@ static void free_model(qrl_model *model) {
     free(model);
 }
 
+/* Counts alone are compared, so that a real-time call can afford it. */
+static bool matches(const qrl_model *model, const qrl_model *other) {
+    const qrl_circuit *a = model->circuit;
+    const qrl_circuit *b = other->circuit;
+    return a->options.qubits == b->options.qubits && a->options.modes == b->options.modes &&
+           a->gate_count == b->gate_count && a->term_count == b->term_count;
+}
+
 static void bind(qrl_model *model, const double *params) {
     circuit_model *self = (circuit_model *)model;
     self->params = params;
@@ -78,8 +86,8 @@ static double slope_norms(const qrl_model *model) {
 static qrl_status clone(const qrl_model *model, qrl_model **copy);
 
 static const qrl_model_bounds bounds = {rates, extent, error, slope_norms};
-static const qrl_model_table table = {
-    clone, free_model, bind, run, draw_start, mark_input_params, add_penalty_gradient};
+static const qrl_model_table table = {clone, free_model, matches,           bind,
+                                      run,   draw_start, mark_input_params, add_penalty_gradient};
 
 /* Gives out `made` once it describes its simulator, or frees it. */
 static qrl_status complete(circuit_model *made, qrl_status status, qrl_model **model) {

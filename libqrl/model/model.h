@@ -24,6 +24,8 @@ typedef struct {
 typedef struct {
     qrl_status (*clone)(const qrl_model *model, qrl_model **copy);
     void (*free)(qrl_model *model);
+    /* Whether parameters mean the same to another model of its table and sizes. */
+    bool (*matches)(const qrl_model *model, const qrl_model *other);
     /* `params` are finite, and stay valid and unchanged until the next bind. */
     void (*bind)(qrl_model *model, const double *params);
     /* Forward, and backward too if the job has d_outputs. It needs the default float mode. */

@@ -35,6 +35,11 @@ static qrl_status clone(const qrl_model *model, qrl_model **copy) {
     return qrl_network_model_create(shape->widths[0], shape->widths + 1, shape->layers, copy);
 }
 
+static bool matches(const qrl_model *model, const qrl_model *other) {
+    return memcmp(model->network->widths, other->network->widths, sizeof model->network->widths) ==
+           0;
+}
+
 static void bind(qrl_model *model, const double *params) {
     network_model *self = (network_model *)model;
     self->params = params;
@@ -185,8 +190,8 @@ static double error(const qrl_model *model, const double *inputs) {
 }
 
 static const qrl_model_bounds bounds = {rates, extent, error, NULL};
-static const qrl_model_table table = {
-    clone, free_model, bind, run, draw_start, mark_input_params, add_penalty_gradient};
+static const qrl_model_table table = {clone, free_model, matches,           bind,
+                                      run,   draw_start, mark_input_params, add_penalty_gradient};
 
 static qrl_status read_shape(uint32_t inputs, const uint32_t *hidden, size_t layers,
                              qrl_network_shape *shape) {

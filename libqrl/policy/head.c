@@ -14,7 +14,9 @@ qrl_status qrl_require_index(const qrl_space *space, const char *head) {
 
 static bool ends_with_identity(const qrl_circuit *circuit) {
     const qrl_observable *last = &circuit->observables[circuit->observable_count - 1];
-    return last->summand_count == 1 && circuit->summands[last->first_summand].factor_count == 0;
+    const qrl_summand *summand =
+        last->summand_count == 1 ? &circuit->summands[last->first_summand] : NULL;
+    return summand && summand->factor_count == 0 && summand->coefficient == 1;
 }
 
 qrl_status qrl_observe_features(qrl_circuit *circuit, bool bias) {

@@ -87,7 +87,7 @@ qrl_status qrl_policy_check_same_shape(const qrl_policy *policy, const qrl_polic
                       policy->head_kind == other->head_kind &&
                       policy->model->table == other->model->table &&
                       policy->model->outputs == other->model->outputs &&
-                      policy->model->leaks == other->model->leaks &&
+                      policy->model->table->matches(policy->model, other->model) &&
                       qrl_space_matches(&policy->stage.space, &other->stage.space, false) &&
                       qrl_space_matches(&policy->actions, &other->actions, true);
     return same ? QRL_OK
