@@ -49,7 +49,7 @@ void qrl_network_backward(qrl_network *network, const double *d_outputs, double 
 
 /* ---- The kernel's side ---- */
 
-/* Rows are padded to whole vectors, and the padding stays 0. */
+/* Rows are padded to whole vectors. The padding reaches no result. */
 typedef struct {
     size_t stride;
     void *values, *slopes; /* a row a sample */

@@ -11,13 +11,14 @@
 #include <math.h>
 #include <string.h>
 
-enum { ROWS = 64 };
+/* Samples at once, unless their inputs would be more than so many numbers. */
+enum { MOST_ROWS = 64, MOST_NUMBERS = 1 << 18 };
 
 typedef struct {
     qrl_model model;
     qrl_network *network;
     const double *params;
-    double *units; /* ROWS of the last layer's, or of their slopes */
+    double *units; /* a grain of the last layer's, or of their slopes */
     double *rates;
     bool rates_are_fresh;
 } network_model;
@@ -70,7 +71,7 @@ static void run_rows(const network_model *self, const qrl_job *job, size_t first
 }
 
 static qrl_status run(qrl_model *model, const qrl_job *job) {
-    const size_t rows = job->per_sample ? 1 : ROWS;
+    const size_t rows = job->per_sample ? 1 : model->grain;
     const size_t slopes =
         job->d_params ? (job->per_sample ? job->count : 1) * model->param_count : 0;
     for (size_t i = 0; i < slopes; i++) {
@@ -212,21 +213,22 @@ qrl_status qrl_network_model_create(uint32_t inputs, const uint32_t *hidden, siz
     qrl_network_shape shape;
     QRL_TRY(read_shape(inputs, hidden, layers, &shape));
     const uint32_t units = shape.widths[layers];
+    const size_t rows = qrl_min(MOST_ROWS, MOST_NUMBERS / inputs);
     network_model *made = NULL;
     QRL_ALLOC(made, 1);
-    made->units = qrl_alloc((size_t)ROWS * units + inputs, sizeof *made->units);
+    made->units = qrl_alloc(rows * units + inputs, sizeof *made->units);
     const qrl_status status =
-        made->units ? qrl_network_create(&shape, false, ROWS, &made->network) : QRL_ERROR_MEMORY;
+        made->units ? qrl_network_create(&shape, false, rows, &made->network) : QRL_ERROR_MEMORY;
     if (status != QRL_OK) {
         free_model(&made->model);
         return status;
     }
-    made->rates = made->units + (size_t)ROWS * units;
+    made->rates = made->units + rows * units;
     made->model = (qrl_model){.table = &table,
                               .inputs = inputs,
                               .outputs = units + 1,
                               .param_count = qrl_layer_offset(&shape, layers),
-                              .grain = ROWS,
+                              .grain = rows,
                               .bounds = &bounds,
                               .has_penalty = layers > 0,
                               .realtime = true,

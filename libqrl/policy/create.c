@@ -13,6 +13,8 @@ enum {
     HEAD_NUMBERS = 512,
     /* Parts of a batch fill whole vectors, so that their size cannot change a result. */
     WIDEST_VECTOR = 16,
+    /* Any circuit's head has no more, but a linear policy's has a weight for each input. */
+    MOST_WEIGHTS = 2 * QRL_MAX_ACTIONS * QRL_MAX_OUTPUTS,
 };
 
 #define HEAD_ROW(constant, name) [constant] = &qrl_##name##_head,
@@ -93,8 +95,9 @@ static qrl_status furnish(qrl_policy *policy, const qrl_space *observations) {
     head->space = &policy->actions;
     head->model = model;
     head->scores = head->table->distribution->count_scores(head->space);
-    policy->param_count =
-        model->param_count + (head->table->weighted ? (size_t)head->scores * model->outputs : 0);
+    const size_t weights = head->table->weighted ? (size_t)head->scores * model->outputs : 0;
+    QRL_TRY(qrl_check_count("the number of the head's weights", weights, 0, MOST_WEIGHTS));
+    policy->param_count = model->param_count + weights;
     policy->learnt_count = policy->param_count + qrl_stage_length(&stage->space);
     QRL_ALLOC(policy->learnt, policy->learnt_count);
     head->weights = policy->learnt + model->param_count;
