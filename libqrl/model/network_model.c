@@ -118,8 +118,23 @@ static layer_view view_layer(const qrl_model *model, size_t layer) {
     return (layer_view){weights, weights + (size_t)widths[0] * widths[1], widths[0], widths[1]};
 }
 
-/* The largest singular value is at most the fourth root of the sum of their fourth powers. */
+static double largest_weight(layer_view layer) {
+    double largest = 0;
+    for (size_t i = 0; i < layer.units * layer.inputs; i++) {
+        largest = fmax(largest, fabs(layer.weights[i]));
+    }
+    return largest;
+}
+
+/* The largest singular value is at most the fourth root of the sum of their fourth powers. Where
+ * those could leave the range of a double, the largest weight gives a rougher bound. */
 static double bound_norm(layer_view layer) {
+    const double weights = (double)(layer.inputs * layer.units);
+    const double largest = largest_weight(layer);
+    const double rounding = 1 + 4 * DBL_EPSILON * weights;
+    if (largest < 1e-60 || largest > 1e60) {
+        return largest * sqrt(weights) * rounding;
+    }
     double sum = 0;
     for (size_t i = 0; i < layer.units; i++) {
         for (size_t j = 0; j <= i; j++) {
@@ -128,7 +143,7 @@ static double bound_norm(layer_view layer) {
             sum += (i == j ? 1 : 2) * entry * entry;
         }
     }
-    return sqrt(sqrt(sum)) * (1 + 4 * DBL_EPSILON * (double)(layer.inputs * layer.units));
+    return sqrt(sqrt(sum)) * rounding;
 }
 
 static double column_length(layer_view layer, size_t input) {
@@ -139,26 +154,37 @@ static double column_length(layer_view layer, size_t input) {
     return length;
 }
 
-static const double *rates(qrl_model *model) {
-    network_model *self = (network_model *)model;
+static void refresh_rates(network_model *self) {
+    const qrl_model *model = &self->model;
     const size_t layers = model->network->layers;
     double gain = 1;
-    for (size_t layer = 1; !self->rates_are_fresh && layer < layers; layer++) {
+    for (size_t layer = 1; layer < layers; layer++) {
         gain *= bound_norm(view_layer(model, layer));
     }
-    for (size_t i = 0; !self->rates_are_fresh && i < model->inputs; i++) {
+    for (size_t i = 0; i < model->inputs; i++) {
         self->rates[i] = layers > 0 ? gain * column_length(view_layer(model, 0), i) : 1;
     }
     self->rates_are_fresh = true;
+}
+
+static const double *rates(qrl_model *model) {
+    network_model *self = (network_model *)model;
+    if (!self->rates_are_fresh) {
+        refresh_rates(self);
+    }
     return self->rates;
 }
 
+/* A linear policy's sums round more as its inputs grow, even where their weights cancel. */
 static qrl_extent extent(const qrl_model *model, const double *a, const double *b) {
+    const double rounding = 2 * DBL_EPSILON * model->outputs;
     qrl_extent sum = {0, 0};
     for (size_t k = 0; k < model->outputs; k++) {
         const double other = b ? b[k] : 0;
-        sum.half_spread = hypot(sum.half_spread, k + 1 < model->outputs ? a[k] - other : 0);
-        sum.norm += fabs(a[k]) + fabs(other);
+        const double size = fabs(a[k]) + fabs(other);
+        const bool varies = k + 1 < model->outputs;
+        sum.half_spread = hypot(sum.half_spread, varies ? fabs(a[k] - other) + rounding * size : 0);
+        sum.norm += size;
     }
     return sum;
 }

@@ -54,13 +54,14 @@ static void share_margin(const qrl_input_stage *stage, const double *rates, doub
                          double *radii) {
     size_t used = 0;
     for (size_t i = 0, at = 0; i < stage->space.length; at += qrl_stage_width(stage, i++)) {
-        used += !stage->space.discrete[i] && rates[at] > 0;
+        radii[i] = rates[at];
+        used += !stage->space.discrete[i] && rates[at] != 0;
     }
-    for (size_t i = 0, at = 0; i < stage->space.length; at += qrl_stage_width(stage, i++)) {
-        const double radius =
-            rates[at] > 0 ? margin / (double)used / rates[at] * stage->scale[i] * (1 - SLACK)
-                          : INFINITY;
-        radii[i] = stage->space.discrete[i] ? 1 : radius;
+    const double share = margin / (double)qrl_max(used, 1) * (1 - SLACK);
+    for (size_t i = 0; i < stage->space.length; i++) {
+        const double radius = radii[i] != 0 ? share / radii[i] * stage->scale[i] : INFINITY;
+        /* A rate that overflowed makes NaN, and proves nothing. */
+        radii[i] = stage->space.discrete[i] ? 1 : radius > 0 ? radius : 0;
     }
 }
 
