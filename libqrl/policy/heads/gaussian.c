@@ -22,6 +22,9 @@ static double half_range(const qrl_space *space, size_t i) {
     return space->high[i] / 2 - space->low[i] / 2;
 }
 
+/* A number with equal bounds is no choice, and has no part in a probability or a gradient. */
+static bool is_fixed(const qrl_space *space, size_t i) { return space->low[i] == space->high[i]; }
+
 static double middle(const qrl_space *space, size_t i) {
     return space->low[i] / 2 + space->high[i] / 2;
 }
@@ -68,8 +71,17 @@ static void log_probability(const qrl_policy_head *head, size_t count, const dou
         for (size_t i = 0; i < width; i++) {
             const double spread = log_deviation(scores[width + i]);
             const double z = (*draws++ - scores[i]) * exp(-spread);
-            logs[row] -= z * z / 2 + spread;
+            logs[row] -= is_fixed(head->space, i) ? 0 : z * z / 2 + spread;
         }
+    }
+}
+
+/* Zeroes the slopes of a row's fixed numbers, and of its log-deviations that are cut off. */
+static void flatten(const qrl_space *space, const double *scores, double *d_scores) {
+    for (size_t i = 0, at = space->length; i < space->length; i++, at++) {
+        d_scores[i] = is_fixed(space, i) ? 0 : d_scores[i];
+        d_scores[at] =
+            is_fixed(space, i) || log_deviation(scores[at]) != scores[at] ? 0 : d_scores[at];
     }
 }
 
@@ -80,14 +92,20 @@ static void backward(const qrl_policy_head *head, size_t count, const double *sc
     const size_t width = head->space->length;
     for (size_t row = 0; row < count; row++, scores += 2 * width, d_scores += 2 * width) {
         for (size_t i = 0; i < width; i++) {
-            const double spread = log_deviation(scores[width + i]);
-            const double precision = exp(-spread);
+            const double precision = exp(-log_deviation(scores[width + i]));
             const double z = (*draws++ - scores[i]) * precision;
             d_scores[i] = d_logs[row] * z * precision;
-            d_scores[width + i] =
-                spread == scores[width + i] ? d_logs[row] * (z * z - 1) + d_entropy : 0;
+            d_scores[width + i] = d_logs[row] * (z * z - 1) + d_entropy;
         }
+        flatten(head->space, scores, d_scores);
     }
+}
+
+/* With e = exp(-2 |u|), tanh |u| is (1 - e) / (1 + e), and its slope 4 e / (1 + e)^2. */
+static double squash(double draw, double *log_slope) {
+    const double e = exp(-2 * fabs(draw));
+    *log_slope = -2 * (fabs(draw) + log((1 + e) / 2));
+    return copysign((1 - e) / (1 + e), draw);
 }
 
 static void reparameterise(const qrl_policy_head *head, size_t count, const double *scores,
@@ -95,14 +113,14 @@ static void reparameterise(const qrl_policy_head *head, size_t count, const doub
     const size_t width = head->space->length;
     for (size_t row = 0; row < count; row++, scores += 2 * width) {
         logs[row] = 0;
-        for (size_t i = 0; i < width; i++, noise++) {
-            const double spread = log_deviation(scores[width + i]);
-            const double draw = scores[i] + exp(spread) * *noise;
-            /* With e = exp(-2 |u|), tanh |u| is (1 - e) / (1 + e), and its slope 4 e / (1 + e)^2. */
-            const double e = exp(-2 * fabs(draw));
-            *units++ = copysign((1 - e) / (1 + e), draw);
-            logs[row] += 2 * (fabs(draw) + log((1 + e) / 2)) - *noise * *noise / 2 - spread -
-                         log(2 * QRL_PI) / 2;
+        for (size_t i = 0; i < width; i++, noise++, units++) {
+            *units = 0;
+            if (!is_fixed(head->space, i)) {
+                const double spread = log_deviation(scores[width + i]);
+                double log_slope = 0;
+                *units = squash(scores[i] + exp(spread) * *noise, &log_slope);
+                logs[row] += -log_slope - *noise * *noise / 2 - spread - log(2 * QRL_PI) / 2;
+            }
         }
     }
 }
@@ -113,21 +131,21 @@ static void reparameterise_backward(const qrl_policy_head *head, size_t count, c
     for (size_t row = 0, at = 0; row < count; row++, scores += 2 * width, d_scores += 2 * width) {
         for (size_t i = 0; i < width; i++, at++) {
             const double unit = d->units[at];
-            const double spread = log_deviation(scores[width + i]);
+            const double deviation = exp(log_deviation(scores[width + i]));
             d_scores[i] = d->d_units[at] * (1 - unit * unit) + 2 * d->d_log * unit;
-            d_scores[width + i] = spread == scores[width + i]
-                                      ? d_scores[i] * exp(spread) * d->noise[at] - d->d_log
-                                      : 0;
+            d_scores[width + i] = d_scores[i] * deviation * d->noise[at] - d->d_log;
         }
+        flatten(head->space, scores, d_scores);
     }
 }
 
 static void declare_c(const qrl_policy_head *head, const qrl_source *source) {
     (void)head;
-    qrl_emit(source,
-             "/* Writes the greedy action, which is within its bounds, and returns 0. On failure it\n"
-             " * writes NaN and returns -1. */\n"
-             "int @_act_values(const $ *observation, $ *action);\n");
+    qrl_emit(
+        source,
+        "/* Writes the greedy action, which is within its bounds, and returns 0. On failure it\n"
+        " * writes NaN and returns -1. */\n"
+        "int @_act_values(const $ *observation, $ *action);\n");
 }
 
 /* Rounding a bound to float must not widen it. */
@@ -149,19 +167,18 @@ static void define_c(const qrl_policy_head *head, const qrl_source *source) {
     const qrl_space *space = head->space;
     emit_bounds(source, "low", space->low, space->high, space->length);
     emit_bounds(source, "high", space->high, space->low, space->length);
-    qrl_emit(source,
-             "\n"
-             "int @_act_values(const $ *observation, $ *action) {\n"
-             "    $ scores[@_SCORES];\n"
-             "    const int fine = @_scores(observation, scores);\n"
-             "    for (int i = 0; i < @_ACTION_SIZE; i++) {\n"
-             "        const $ low = @_low[i], high = @_high[i];\n"
-             "        const $ unit = fine ? tanh`(scores[i]) : ($)NAN;\n"
-             "        const $ value = low / 2 + high / 2 + (high / 2 - low / 2) * unit;\n"
-             "        action[i] = value < low ? low : value > high ? high : value;\n"
-             "    }\n"
-             "    return fine ? 0 : -1;\n"
-             "}\n");
+    qrl_emit(source, "\n"
+                     "int @_act_values(const $ *observation, $ *action) {\n"
+                     "    $ scores[@_SCORES];\n"
+                     "    const int fine = @_scores(observation, scores);\n"
+                     "    for (int i = 0; i < @_ACTION_SIZE; i++) {\n"
+                     "        const $ low = @_low[i], high = @_high[i];\n"
+                     "        const $ unit = fine ? tanh`(scores[i]) : ($)NAN;\n"
+                     "        const $ value = low / 2 + high / 2 + (high / 2 - low / 2) * unit;\n"
+                     "        action[i] = value < low ? low : value > high ? high : value;\n"
+                     "    }\n"
+                     "    return fine ? 0 : -1;\n"
+                     "}\n");
 }
 
 static const qrl_distribution squashed_normal = {
@@ -196,7 +213,8 @@ static double gain(const qrl_policy_head *head) {
     const qrl_model *model = head->model;
     double length = 0;
     for (size_t i = 0; i < head->space->length; i++) {
-        const qrl_extent mean = model->bounds->extent(model, head->weights + i * model->outputs, NULL);
+        const qrl_extent mean =
+            model->bounds->extent(model, head->weights + i * model->outputs, NULL);
         length = hypot(length, half_range(head->space, i) * mean.half_spread);
     }
     return length;
