@@ -14,23 +14,36 @@ static qrl_status check_observables(const qrl_circuit *circuit) {
     return QRL_OK;
 }
 
+static void explain_discrete(qrl_text *text, const qrl_input_stage *stage, uint32_t i,
+                             uint32_t input) {
+    const int digits = qrl_qasm_input_digits(stage->inputs);
+    for (uint32_t k = 0; k < qrl_stage_width(stage, i); k++) {
+        qrl_text_printf(text, "// s%0*u = 1 if observation[%u] == %d else 0\n", digits, input + k,
+                        i, (int)(stage->space.low[i] + k));
+    }
+}
+
+static void explain_real(qrl_text *text, const qrl_input_stage *stage, uint32_t i, uint32_t input) {
+    const double reach = *stage->limit * stage->scale[i];
+    qrl_text_printf(text, "// s%0*u = ", qrl_qasm_input_digits(stage->inputs), input);
+    if (isfinite(reach)) {
+        qrl_text_printf(text, "min(max(observation[%u], %.17g), %.17g)\n", i,
+                        stage->centre[i] - reach, stage->centre[i] + reach);
+    } else {
+        qrl_text_printf(text, "observation[%u]\n", i);
+    }
+}
+
 /* Importers take only arithmetic in an angle, so the caller must do the rest of the input stage. */
 static void explain_inputs(qrl_text *text, const qrl_input_stage *stage) {
-    const qrl_space *space = &stage->space;
-    for (uint32_t i = 0, input = 0; i < space->length; input += qrl_stage_width(stage, i++)) {
-        const double reach = *stage->limit * stage->scale[i];
-        if (space->discrete[i]) {
-            qrl_text_printf(
-                text,
-                "// Inputs %u to %u stand for the values %.0f to %.0f of observed number "
-                "%u: give 1 for its value, and 0 for the others.\n",
-                input, input + qrl_stage_width(stage, i) - 1, space->low[i], space->high[i], i);
-        } else if (isfinite(reach)) {
-            qrl_text_printf(text, "// Input %u is observed number %u, clipped to [%.17g, %.17g].\n",
-                            input, i, stage->centre[i] - reach, stage->centre[i] + reach);
-        } else if (input != i) {
-            qrl_text_printf(text, "// Input %u is observed number %u.\n", input, i);
-        }
+    if (stage->all_real && *stage->limit == INFINITY) {
+        qrl_text_printf(text,
+                        "// The inputs are the observation, in the environment's own units.\n");
+        return;
+    }
+    qrl_text_printf(text, "// With the observation in the environment's own units, bind:\n");
+    for (uint32_t i = 0, input = 0; i < stage->space.length; input += qrl_stage_width(stage, i++)) {
+        (stage->space.discrete[i] ? explain_discrete : explain_real)(text, stage, i, input);
     }
 }
 
@@ -57,6 +70,7 @@ static qrl_status write_program(const void *source, qrl_text *text) {
     QRL_TRY(check_observables(policy->model->circuit));
     qrl_text_printf(text, "\n");
     explain_inputs(text, &policy->stage);
+    qrl_text_printf(text, "\n");
     policy->head.table->explain(&policy->head, text);
     qrl_text_printf(text, "c = measure q;\n");
     return QRL_OK;

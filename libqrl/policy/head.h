@@ -120,7 +120,7 @@ qrl_status qrl_require_index(const qrl_space *space, const char *head);
  * last is the identity, whose weights then shift the scores. */
 qrl_status qrl_observe_features(qrl_circuit *circuit, bool bias);
 
-/* Lists the observables and the weights of a weighted head, as OpenQASM comments. */
+/* Says in OpenQASM comments how shots become a weighted head's score0, score1, ... */
 void qrl_explain_weights(const qrl_policy_head *head, qrl_text *text);
 
 #endif

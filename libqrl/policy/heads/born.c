@@ -3,6 +3,7 @@
 #include "policy/head.h"
 
 #include <math.h>
+#include <stdlib.h>
 #include <string.h>
 
 static qrl_status check_outcome_map(const qrl_circuit *circuit, uint32_t actions,
@@ -97,7 +98,10 @@ static void explain(const qrl_policy_head *head, qrl_text *text) {
                     "// Each shot samples an action; the greedy action is the most frequent.\n");
     if (!circuit->outcome_map) {
         explain_parity(circuit, text);
-        qrl_text_printf(text, first ? " + %d\n" : "\n", first);
+        if (first != 0) {
+            qrl_text_printf(text, " %c %d", first < 0 ? '-' : '+', abs(first));
+        }
+        qrl_text_printf(text, "\n");
         return;
     }
     qrl_text_printf(text, "// The actions of outcomes 0, 1, 2, ..., where c[k] is bit k:");

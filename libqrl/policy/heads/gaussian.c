@@ -3,6 +3,7 @@
 #include "base/statistics.h"
 #include "policy/head.h"
 
+#include <float.h>
 #include <math.h>
 
 static const double LEAST_LOG_DEVIATION = -5;
@@ -148,25 +149,24 @@ static void declare_c(const qrl_policy_head *head, const qrl_source *source) {
         "int @_act_values(const $ *observation, $ *action);\n");
 }
 
-/* Rounding a bound to float must not widen it. */
+/* Rounding a bound to float must not widen it, so it goes the way of `inward`. */
 static void emit_bounds(const qrl_source *source, const char *name, const double *bounds,
-                        const double *opposite, size_t count) {
-    double inward[QRL_MAX_ACTIONS];
+                        size_t count, float inward) {
+    double rounded[QRL_MAX_ACTIONS];
     for (size_t i = 0; i < count; i++) {
-        const float near = (float)bounds[i];
-        const bool outside = (near - bounds[i]) * (opposite[i] - bounds[i]) < 0;
-        inward[i] = source->single && outside && isfinite(near)
-                        ? nextafterf(near, near < bounds[i] ? INFINITY : -INFINITY)
-                        : bounds[i];
+        const bool narrowed = source->single && fabs(bounds[i]) <= FLT_MAX;
+        const float near = narrowed ? (float)bounds[i] : 0;
+        const bool outside = inward > 0 ? near < bounds[i] : near > bounds[i];
+        rounded[i] = narrowed && outside ? nextafterf(near, inward) : bounds[i];
     }
     qrl_emitf(source, "static const $ @_%s[@_ACTION_SIZE]", name);
-    qrl_emit_reals(source, inward, count);
+    qrl_emit_reals(source, rounded, count);
 }
 
 static void define_c(const qrl_policy_head *head, const qrl_source *source) {
     const qrl_space *space = head->space;
-    emit_bounds(source, "low", space->low, space->high, space->length);
-    emit_bounds(source, "high", space->high, space->low, space->length);
+    emit_bounds(source, "low", space->low, space->length, INFINITY);
+    emit_bounds(source, "high", space->high, space->length, -INFINITY);
     qrl_emit(source, "\n"
                      "int @_act_values(const $ *observation, $ *action) {\n"
                      "    $ scores[@_SCORES];\n"
@@ -221,14 +221,17 @@ static double gain(const qrl_policy_head *head) {
 }
 
 static void explain(const qrl_policy_head *head, qrl_text *text) {
-    for (uint32_t i = 0; i < head->space->length; i++) {
-        qrl_text_printf(text,
-                        "// Number %u of the greedy action is %.17g + %.17g * tanh(weights_%u . "
-                        "(out0, ...)).\n",
-                        i, middle(head->space, i), half_range(head->space, i), i);
-    }
-    qrl_text_printf(text, "// The later weights give the log-deviations of sampled actions.\n");
+    const uint32_t width = head->space->length;
     qrl_explain_weights(head, text);
+    qrl_text_printf(text,
+                    "// Each n is 0 for the greedy action, and otherwise a fresh standard normal "
+                    "draw.\n// sigma(z) is exp(z), with z first clipped to [%g, %g].\n",
+                    LEAST_LOG_DEVIATION, MOST_LOG_DEVIATION);
+    for (uint32_t i = 0; i < width; i++) {
+        qrl_text_printf(text,
+                        "// action[%u] = %.17g + %.17g * tanh(score%u + n * sigma(score%u))\n", i,
+                        middle(head->space, i), half_range(head->space, i), i, width + i);
+    }
 }
 
 const qrl_head_table qrl_gaussian_head = {

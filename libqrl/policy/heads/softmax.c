@@ -93,18 +93,14 @@ double qrl_softmax_margin(const qrl_policy_head *head, const qrl_decision *decis
 
 void qrl_softmax_explain(const qrl_policy_head *head, qrl_text *text) {
     const qrl_space *space = head->space;
-    qrl_text_printf(
-        text, "// Action a has a probability proportional to exp(weights_a . (out0, ...)).\n");
-    const bool plain = space->length == 1 && space->low[0] == 0;
-    for (uint32_t i = 0, first = 0; !plain && i < space->length;
-         first += qrl_space_values(space, i++)) {
-        qrl_text_printf(
-            text,
-            "// Number %u of the action takes the values %.0f to %.0f, as a runs up from "
-            "%u.\n",
-            i, space->low[i], space->high[i], first);
-    }
     qrl_explain_weights(head, text);
+    qrl_text_printf(text, "// The greedy value has the highest score, and a sampled one has a "
+                          "probability\n// proportional to exp(score).\n");
+    for (uint32_t i = 0, first = 0; i < space->length; first += qrl_space_values(space, i++)) {
+        qrl_text_printf(text, "// action[%u] takes the values %d to %d, with score%u to score%u.\n",
+                        i, (int)space->low[i], (int)space->high[i], first,
+                        first + qrl_space_values(space, i) - 1);
+    }
 }
 
 const char qrl_softmax_c_source[] = "/* Turns logits into their softmax. */\n"
