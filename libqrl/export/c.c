@@ -4,6 +4,8 @@
 #include "export/c_network.h"
 #include "policy/policy.h"
 
+#include <float.h>
+
 static const char OPENING[] =
     " *\n"
     " * Observations are in the environment's own units. The functions are reentrant and\n"
@@ -25,11 +27,12 @@ static const char ALL_FINITE[] = "static int @_all_finite(const $ *values, long 
                                  "    return all;\n"
                                  "}\n\n";
 
-static const char ONE_HOT[] = "static int @_one_hot($ place, long count, $ *inputs) {\n"
+static const char ONE_HOT[] = "static int @_one_hot($ value, long first, long count, $ *inputs) {\n"
                               "    int found = 0;\n"
                               "    for (long i = 0; i < count; i++) {\n"
-                              "        inputs[i] = ($)(place == ($)i);\n"
-                              "        found = found || place == ($)i;\n"
+                              "        const int here = value == ($)(first + i);\n"
+                              "        inputs[i] = ($)here;\n"
+                              "        found = found || here;\n"
                               "    }\n"
                               "    return found;\n"
                               "}\n\n";
@@ -67,7 +70,8 @@ static void emit_term(const qrl_source *source, double value) {
  * centre comes back afterwards, when it is no longer small. */
 static void emit_real_input(const qrl_source *source, const qrl_input_stage *stage, uint32_t i,
                             uint32_t input) {
-    const double centre = source->single ? (float)stage->centre[i] : stage->centre[i];
+    const bool narrowed = source->single && fabs(stage->centre[i]) <= FLT_MAX;
+    const double centre = narrowed ? (float)stage->centre[i] : stage->centre[i];
     qrl_emitf(source, "    inputs[%u] = (observation[%u]", input, i);
     emit_term(source, -centre);
     qrl_emit(source, ") * ");
@@ -78,9 +82,8 @@ static void emit_real_input(const qrl_source *source, const qrl_input_stage *sta
 
 static void emit_discrete_input(const qrl_source *source, const qrl_input_stage *stage, uint32_t i,
                                 uint32_t input) {
-    qrl_emitf(source, "    legal = @_one_hot(observation[%u]", i);
-    emit_term(source, -stage->space.low[i]);
-    qrl_emitf(source, ", %u, inputs + %u) && legal;\n", qrl_stage_width(stage, i), input);
+    qrl_emitf(source, "    legal = @_one_hot(observation[%u], %d, %u, inputs + %u) && legal;\n", i,
+              (int)stage->space.low[i], qrl_stage_width(stage, i), input);
 }
 
 static void emit_cut_off(const qrl_source *source, const qrl_input_stage *stage) {
@@ -113,6 +116,19 @@ static void emit_scores(const qrl_source *source, const qrl_policy *policy) {
               policy->head.table->weighted ? "weigh" : "model");
 }
 
+static qrl_status check_whole_floats(const qrl_space *space, const char *name) {
+    const double most = 1 << FLT_MANT_DIG;
+    for (size_t i = 0; i < space->length; i++) {
+        if (space->discrete[i] && (space->low[i] < -most || space->high[i] > most)) {
+            return QRL_FAIL(QRL_ERROR_NUMERIC,
+                            "number %zu of an %s runs from %.0f to %.0f, but a float holds every "
+                            "whole number only up to %.0f; export in double",
+                            i, name, space->low[i], space->high[i], most);
+        }
+    }
+    return QRL_OK;
+}
+
 typedef struct {
     const qrl_policy *policy;
     const char *name;
@@ -124,6 +140,10 @@ static qrl_status write_file(const void *context, qrl_text *text) {
     const qrl_policy *policy = asked->policy;
     const qrl_policy_head *head = &policy->head;
     const qrl_source source = {text, asked->name, asked->single};
+    if (source.single) {
+        QRL_TRY(check_whole_floats(&policy->stage.space, "observation"));
+        QRL_TRY(check_whole_floats(&policy->actions, "action"));
+    }
     qrl_emitf(&source, "/* The policy \"@\", exported by libqrl %s.\n", qrl_version());
     qrl_emit(&source, OPENING);
     qrl_emitf(&source,

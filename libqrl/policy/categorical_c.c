@@ -21,16 +21,16 @@ static const char DEFINITIONS[] =
     "int @_act_values(const $ *observation, $ *action) {\n"
     "    $ scores[@_SCORES];\n"
     "    const int fine = @_scores(observation, scores);\n"
-    "    for (int i = 0, at = 0; i < @_ACTION_SIZE; at += @_values[i++]) {\n"
-    "        action[i] = fine ? ($)(@_first[i] + @_highest(scores + at, @_values[i])) : ($)NAN;\n"
+    "    for (int i = 0, at = 0; i < @_ACTION_SIZE; at += @_counts[i++]) {\n"
+    "        action[i] = fine ? ($)(@_first[i] + @_highest(scores + at, @_counts[i])) : ($)NAN;\n"
     "    }\n"
     "    return fine ? 0 : -1;\n"
     "}\n"
     "\n"
     "void @_probabilities(const $ *observation, $ *out) {\n"
     "    if (@_scores(observation, out)) {\n"
-    "        for (int i = 0, at = 0; i < @_ACTION_SIZE; at += @_values[i++]) {\n"
-    "            @_normalise(out + at, @_values[i]);\n"
+    "        for (int i = 0, at = 0; i < @_ACTION_SIZE; at += @_counts[i++]) {\n"
+    "            @_normalise(out + at, @_counts[i]);\n"
     "        }\n"
     "        return;\n"
     "    }\n"
@@ -56,13 +56,13 @@ void qrl_categorical_define_c(const qrl_policy_head *head, const qrl_source *sou
     for (size_t i = 0; i < space->length; i++) {
         numbers[i] = (int32_t)space->low[i];
     }
-    qrl_emit(source, "/* Each number of an action takes so many values, from its first. */\n"
+    qrl_emit(source, "/* Each number of an action has a count of values, from its first. */\n"
                      "static const long @_first[@_ACTION_SIZE]");
     qrl_emit_integers(source, numbers, space->length);
     for (size_t i = 0; i < space->length; i++) {
         numbers[i] = (int32_t)qrl_space_values(space, i);
     }
-    qrl_emit(source, "static const int @_values[@_ACTION_SIZE]");
+    qrl_emit(source, "static const int @_counts[@_ACTION_SIZE]");
     qrl_emit_integers(source, numbers, space->length);
     qrl_emit(source, "\n");
     qrl_emit(source, head->table->c_source);
