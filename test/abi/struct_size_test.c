@@ -35,6 +35,7 @@ WRITER(init_circuit, qrl_circuit_options_init(out, size))
 WRITER(init_env, qrl_env_options_init(out, size))
 WRITER(init_policy, qrl_policy_options_init(out, size))
 WRITER(init_ansatz, qrl_ansatz_options_init(out, size))
+WRITER(init_classical, qrl_classical_options_init(out, size))
 WRITER(init_evaluate, qrl_evaluate_options_init(out, size))
 WRITER(init_trainer, qrl_trainer_options_init(policy, env, QRL_ALGORITHM_AUTO, out, size))
 WRITER(init_episodes, qrl_episodes_init(out, size))
@@ -89,6 +90,13 @@ static qrl_status use_ansatz(void *options) {
     return status;
 }
 
+static qrl_status use_classical(void *options) {
+    qrl_policy *made = NULL;
+    const qrl_status status = qrl_policy_create_classical(env, NULL, 0, options, &made);
+    qrl_policy_free(made);
+    return status;
+}
+
 static qrl_status use_evaluate(void *options) {
     qrl_evaluation result;
     return qrl_evaluate(policy, env, options, NULL, 0, NULL, 0, &result, sizeof result);
@@ -124,6 +132,7 @@ static const struct {
     {sizeof(qrl_env_options), init_env, use_env, offsetof(qrl_env_options, destroy)},
     {sizeof(qrl_policy_options), init_policy, use_policy, 16},
     {sizeof(qrl_ansatz_options), init_ansatz, use_ansatz, 16},
+    {sizeof(qrl_classical_options), init_classical, use_classical, 16},
     {sizeof(qrl_evaluate_options), init_evaluate, use_evaluate, 16},
     {sizeof(qrl_trainer_options), init_trainer, use_trainer, 16},
     {sizeof(qrl_episodes), init_episodes, use_episodes, offsetof(qrl_episodes, terminated)},

@@ -51,7 +51,7 @@ Test(limits, layers_follow_from_the_parameters_and_the_gates) {
     options.inputs = 99;
     FAILS(qrl_circuit_create_regqpg(&options, 0, &circuit), QRL_ERROR_ARGUMENT, "1 to 2499");
     options.qubits = 31;
-    FAILS(qrl_circuit_create(&options, &circuit), QRL_ERROR_LIMIT, "1 to 30");
+    FAILS(qrl_circuit_create(&options, &circuit), QRL_ERROR_LIMIT, "to 30");
     options = (qrl_circuit_options){.size = sizeof options, .modes = 1, .cutoff = 2};
     FAILS(qrl_circuit_create_photonic(&options, 166667, &circuit), QRL_ERROR_LIMIT, "1 to 166666");
 }

@@ -12,7 +12,7 @@ static qrl_circuit *ansatz(uint32_t qubits, uint32_t inputs) {
     options.qubits = qubits;
     options.inputs = inputs;
     qrl_circuit *circuit = NULL;
-    OK(qrl_ansatz_regqpg(&options, 1, &circuit));
+    OK(qrl_ansatz_regqpg(&options, 1, true, &circuit));
     return circuit;
 }
 

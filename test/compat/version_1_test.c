@@ -361,13 +361,23 @@ Test(version_1, a_block_of_the_wrong_length_is_refused) {
     qrl_env_free(env);
 }
 
+static qrl_policy *first_releases_policy(const qrl_env *env, uint64_t seed) {
+    qrl_ansatz_options options;
+    OK(qrl_ansatz_options_init(&options, sizeof options));
+    options.ansatz = QRL_ANSATZ_REGQPG;
+    options.seed = seed;
+    qrl_policy *policy = NULL;
+    OK(qrl_policy_create_for_env(env, &options, &policy));
+    return policy;
+}
+
 Test(version_1, regqpg_reaches_the_same_parameters_from_a_seed) {
     size_t index = 0;
     json_t *run = NULL;
     json_array_foreach(json_object_get(results, "runs"), index, run) {
         const uint64_t seed = (uint64_t)number_at(run, "seed");
         qrl_env *env = builtin_env(json_string_value(json_object_get(run, "env")));
-        qrl_policy *policy = policy_for(env, seed);
+        qrl_policy *policy = first_releases_policy(env, seed);
         qrl_trainer_options options = options_for(policy, env, QRL_ALGORITHM_REGQPG, seed);
         options.max_episodes = (uint64_t)number_at(run, "max_episodes");
         qrl_trainer *trainer = trainer_with(policy, env, &options);

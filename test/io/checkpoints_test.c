@@ -90,11 +90,12 @@ Test(checkpoints, twenty_updates_equal_ten_and_ten_for_every_algorithm_and_optim
         int runs = 0;
         for (size_t i = 0; i < (PLANTS + 2) * QRL_COUNT(optimizers); i++) {
             const int32_t optimizer = optimizers[i % QRL_COUNT(optimizers)];
+            const model_kind model = (model_kind[]){ON_QUBITS, LAYERED, ON_QUBITS, LINEAR}[i % 4];
             qrl_env *env = task((int)(i / QRL_COUNT(optimizers)));
-            qrl_trainer *trainer = quick_trainer(env, algorithm, optimizer);
+            qrl_trainer *trainer = quick_trainer(env, algorithm, optimizer, model);
             if (trainer) {
                 const qrl_progress midway =
-                    check_resumes(trainer, quick_trainer(env, algorithm, optimizer));
+                    check_resumes(trainer, quick_trainer(env, algorithm, optimizer, model));
                 CHECK(midway.updates > 0 && isfinite(midway.best_return));
                 runs++;
             }
@@ -106,9 +107,9 @@ Test(checkpoints, twenty_updates_equal_ten_and_ten_for_every_algorithm_and_optim
 
 typedef void (*adjust_fn)(qrl_trainer_options *options, qrl_env *cartpole);
 
-static qrl_trainer *start(qrl_env *env, int32_t algorithm, bool photonic, adjust_fn adjust) {
+static qrl_trainer *start(qrl_env *env, int32_t algorithm, model_kind model, adjust_fn adjust) {
     qrl_env *cartpole = builtin_env("CartPole-v0");
-    qrl_policy *policy = small_policy(env ? env : cartpole, QRL_HEAD_AUTO, photonic);
+    qrl_policy *policy = small_policy(env ? env : cartpole, QRL_HEAD_AUTO, model);
     qrl_trainer_options options = options_for(policy, env, algorithm, 3);
     options.batch_steps = 60;
     options.validation_episodes = 4;
@@ -121,15 +122,15 @@ static qrl_trainer *start(qrl_env *env, int32_t algorithm, bool photonic, adjust
     return trainer;
 }
 
-static qrl_progress check_run(qrl_env *env, int32_t algorithm, bool photonic, adjust_fn adjust) {
-    return check_resumes(start(env, algorithm, photonic, adjust),
-                         start(env, algorithm, photonic, adjust));
+static qrl_progress check_run(qrl_env *env, int32_t algorithm, model_kind model, adjust_fn adjust) {
+    return check_resumes(start(env, algorithm, model, adjust),
+                         start(env, algorithm, model, adjust));
 }
 
-Test(checkpoints, the_automatic_schedule_with_annealing_and_a_photonic_policy) {
+Test(checkpoints, the_automatic_schedule_with_annealing_on_every_kind_of_model) {
     qrl_env *env = plant_env(NUMBERED_ACTIONS);
-    for (int photonic = 0; photonic < 2; photonic++) {
-        const qrl_progress midway = check_run(env, QRL_ALGORITHM_AUTO, photonic, NULL);
+    for (model_kind model = 0; model < MODELS; model++) {
+        const qrl_progress midway = check_run(env, QRL_ALGORITHM_AUTO, model, NULL);
         CHECK(midway.validation_steps > 0 && midway.spent > 0);
     }
     qrl_env_free(env);
@@ -149,8 +150,8 @@ static void add_curriculum(qrl_trainer_options *options, qrl_env *cartpole) {
 
 Test(checkpoints, in_the_middle_of_a_curriculum) {
     qrl_env *env = builtin_env("CartPole-v0");
-    CHECK(check_run(env, QRL_ALGORITHM_REGQPG, false, add_curriculum).stages_passed == 2);
-    CHECK(check_run(env, QRL_ALGORITHM_NATURAL, false, add_curriculum).stages_passed == 2);
+    CHECK(check_run(env, QRL_ALGORITHM_REGQPG, ON_QUBITS, add_curriculum).stages_passed == 2);
+    CHECK(check_run(env, QRL_ALGORITHM_NATURAL, ON_QUBITS, add_curriculum).stages_passed == 2);
     qrl_env_free(env);
 }
 
@@ -160,9 +161,10 @@ static void add_validation_env(qrl_trainer_options *options, qrl_env *cartpole) 
 }
 
 Test(checkpoints, a_host_without_an_environment) {
-    CHECK(check_run(NULL, QRL_ALGORITHM_REGQPG, false, NULL).validation_episodes == 0);
-    CHECK(check_run(NULL, QRL_ALGORITHM_NATURAL, false, add_validation_env).validation_episodes >
-          0);
+    CHECK(check_run(NULL, QRL_ALGORITHM_REGQPG, ON_QUBITS, NULL).validation_episodes == 0);
+    CHECK(
+        check_run(NULL, QRL_ALGORITHM_NATURAL, ON_QUBITS, add_validation_env).validation_episodes >
+        0);
 }
 
 /* Steps this long make the last policy no better than an earlier one. */
@@ -176,8 +178,8 @@ static void make_reckless(qrl_trainer_options *options, qrl_env *cartpole) {
 
 Test(checkpoints, a_kept_best_takes_over_after_loading) {
     qrl_env *env = plant_env(NUMBERED_ACTIONS);
-    qrl_trainer *trainer = start(env, QRL_ALGORITHM_REGQPG, false, make_reckless);
-    qrl_trainer *whole = start(env, QRL_ALGORITHM_REGQPG, false, make_reckless);
+    qrl_trainer *trainer = start(env, QRL_ALGORITHM_REGQPG, ON_QUBITS, make_reckless);
+    qrl_trainer *whole = start(env, QRL_ALGORITHM_REGQPG, ON_QUBITS, make_reckless);
     qrl_policy *best = NULL;
     take_steps(trainer, 11);
     OK(qrl_trainer_get_best_policy(trainer, &best));
@@ -228,7 +230,8 @@ Test(checkpoints, extreme_readings_and_rewards_leave_a_run_that_loads) {
 
 Test(checkpoints, the_state_is_saved_under_its_names) {
     qrl_env *env = plant_env(NUMBERED_ACTIONS);
-    qrl_trainer *trainer = quick_trainer(env, QRL_ALGORITHM_NATURAL, QRL_OPTIMIZER_AMSGRAD);
+    qrl_trainer *trainer =
+        quick_trainer(env, QRL_ALGORITHM_NATURAL, QRL_OPTIMIZER_AMSGRAD, ON_QUBITS);
     take_steps(trainer, 2);
     OK(qrl_trainer_save(trainer, scratch_file));
     json_t *checkpoint = json_load_file(scratch_file, 0, NULL);
@@ -248,7 +251,7 @@ Test(checkpoints, the_state_is_saved_under_its_names) {
 Test(checkpoints, resuming_on_another_environment_is_refused) {
     qrl_env *env = builtin_env("CartPole-v0");
     qrl_env *other = builtin_env("CartPole-v1");
-    qrl_trainer *trainer = start(env, QRL_ALGORITHM_NATURAL, false, NULL);
+    qrl_trainer *trainer = start(env, QRL_ALGORITHM_NATURAL, ON_QUBITS, NULL);
     OK(qrl_trainer_save(trainer, scratch_file));
     qrl_trainer_free(trainer);
     const int bad = QRL_ERROR_ARGUMENT;

@@ -259,8 +259,9 @@ Test(editing, absent_options_take_their_algorithms_defaults) {
     qrl_env *envs[] = {NULL, plant_env(REAL_ACTIONS)};
     OK(qrl_env_create_bandit(2, 2, (double[]){0.1, 0.8, 0.7, 0.2}, 4, &envs[0]));
     for (int32_t algorithm = 1; qrl_algorithm_choices.names[algorithm]; algorithm++) {
-        qrl_trainer *trainer = quick_trainer(envs[0], algorithm, QRL_OPTIMIZER_ADAM);
-        trainer = trainer ? trainer : quick_trainer(envs[1], algorithm, QRL_OPTIMIZER_ADAM);
+        qrl_trainer *trainer = quick_trainer(envs[0], algorithm, QRL_OPTIMIZER_ADAM, ON_QUBITS);
+        trainer =
+            trainer ? trainer : quick_trainer(envs[1], algorithm, QRL_OPTIMIZER_ADAM, ON_QUBITS);
         check_absent_options(trainer);
         qrl_trainer_free(trainer);
     }

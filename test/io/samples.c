@@ -2,113 +2,29 @@
 
 #include "base/schema.h"
 
-#include <math.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-
-const char AWKWARD_TEXT[] = "{\"a\\\":[/]}\\ \b\f\n\r\t\x01\x1f\x7f é ∑ \xf0\x9f\x8e\xb2 \\u0041\\";
-
-static int32_t observe(void *user, const qrl_env_batch *batch) {
-    (void)user;
-    for (size_t i = 0; i < batch->count; i++) {
-        qrl_random stream = {batch->seeds[i]};
-        double *observation = batch->observations + i * PLANT_OBSERVATION;
-        observation[0] = uniform(&stream, 990, 1010);
-        observation[1] = uniform(&stream, -3e-3, -1e-3);
-        observation[2] = qrl_random_below(&stream, 3) - 1.0;
-    }
-    return 0;
-}
-
-static int32_t step(void *user, const qrl_env_batch *batch) {
-    const qrl_space *actions = user;
-    for (size_t i = 0; i < batch->count; i++) {
-        batch->rewards[i] = sin(1 + batch->action_values[i * actions->length]);
-    }
-    return observe(user, batch);
-}
-
-qrl_env *plant_env(plant kind) {
-    static const uint8_t discrete[] = {0, 0, 1, 1};
-    static const double low[] = {0, 0, -1, 1, -0.3};
-    static const double high[] = {1, 1, 1, 3, 1.0 / 3};
-    static const qrl_space actions[PLANTS] = {
-        [NUMBERED_ACTIONS] = {sizeof *actions, 1, low, high, discrete + 2, NULL},
-        [ACTIONS_FROM_ONE] = {sizeof *actions, 1, low + 3, high + 3, discrete + 2, NULL},
-        [TWO_CHOICES] = {sizeof *actions, 2, low + 2, high + 2, discrete + 2, AWKWARD_TEXT},
-        [REAL_ACTIONS] = {sizeof *actions, 2, low + 3, high + 3, NULL, ""}};
-    const char *layout = kind == NUMBERED_ACTIONS ? NULL : AWKWARD_TEXT;
-    qrl_env_options options;
-    OK(qrl_env_options_init(&options, sizeof options));
-    options.name = AWKWARD_TEXT;
-    options.observation_space =
-        &(qrl_space){sizeof(qrl_space), PLANT_OBSERVATION, low, high, discrete, layout};
-    options.action_space = options.user = (void *)&actions[kind];
-    options.start_size = 1;
-    options.start_names = (const char *[]){"unused"};
-    options.start_ranges = (double[]){-0.1, 0.1};
-    options.max_steps = 5;
-    options.max_batch = 8;
-    options.reset = observe;
-    options.step = step;
-    qrl_env *env = NULL;
-    OK(qrl_env_create_custom(&options, &env));
-    return env;
-}
-
-static bool suits(qrl_status status) {
-    CHECK(status == QRL_OK || status == QRL_ERROR_UNSUPPORTED || status == QRL_ERROR_ARGUMENT);
-    return status == QRL_OK;
-}
-
-qrl_policy *small_policy(const qrl_env *env, int32_t head, bool photonic) {
-    qrl_ansatz_options options;
-    OK(qrl_ansatz_options_init(&options, sizeof options));
-    options.head = head;
-    options.layers = 1;
-    options.wires = 3;
-    qrl_policy *policy = NULL;
-    suits((photonic ? qrl_policy_create_photonic : qrl_policy_create_for_env)(env, &options,
-                                                                              &policy));
-    return policy;
-}
-
-void for_each_policy(void (*check)(qrl_policy *policy, qrl_env *env)) {
-    for (int32_t head = 0; qrl_head_choices.names[head]; head++) {
-        int made = 0;
-        for (int i = 0; i < 2 * PLANTS; i++) {
-            qrl_env *env = plant_env(i / 2);
-            qrl_policy *policy = small_policy(env, head, i % 2);
-            if (policy) {
-                check(policy, env);
-                made++;
-            }
-            qrl_policy_free(policy);
-            qrl_env_free(env);
-        }
-        cr_assert(made > 0, "no plant suits the head %s", qrl_head_choices.names[head]);
-    }
-}
 
 static qrl_trainer_options quick_options(const qrl_policy *policy, const qrl_env *env,
                                          int32_t algorithm) {
     qrl_trainer_options options = options_for(policy, env, algorithm, UINT64_MAX - 1);
     options.batch_episodes = options.validation_episodes = options.validate_every = 3;
     options.keep_best = 1;
-    options.minibatch = 8;
+    options.minibatch = options.critic_units = 8;
     return options;
 }
 
 /* The head that suits an algorithm is found by trying each. */
-qrl_trainer *quick_trainer(qrl_env *env, int32_t algorithm, int32_t optimizer) {
+qrl_trainer *quick_trainer(qrl_env *env, int32_t algorithm, int32_t optimizer, model_kind model) {
     qrl_trainer *trainer = NULL;
     for (int32_t head = 0; !trainer && qrl_head_choices.names[head]; head++) {
-        qrl_policy *policy = small_policy(env, head, false);
+        qrl_policy *policy = small_policy(env, head, model);
         if (policy) {
             qrl_trainer_options options = quick_options(policy, env, algorithm);
             options.optimizer = optimizer;
-            suits(qrl_trainer_create(policy, env, &options, &trainer));
+            const qrl_status status = qrl_trainer_create(policy, env, &options, &trainer);
+            CHECK(status == QRL_OK || status == QRL_ERROR_ARGUMENT);
         }
         qrl_policy_free(policy);
     }
@@ -151,7 +67,7 @@ static qrl_policy *sample_policy(const qrl_circuit *circuit, const qrl_env *env)
 
 /* It has passed its one range, and so has a stage and a best policy. */
 static qrl_trainer *sample_trainer(qrl_env *env) {
-    qrl_policy *policy = small_policy(env, QRL_HEAD_AUTO, false);
+    qrl_policy *policy = small_policy(env, QRL_HEAD_AUTO, ON_QUBITS);
     qrl_trainer_options options = quick_options(policy, env, QRL_ALGORITHM_REGQPG);
     OK(qrl_trainer_options_set_curriculum(&options, (double[]){-0.2, 0.2}, 2));
     options.target_return = -100;

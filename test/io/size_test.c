@@ -38,7 +38,7 @@ static void invent_history(qrl_trainer *trainer) {
 Test(size, a_checkpoint_of_a_very_long_run) {
     qrl_env *env = NULL;
     OK(giant_env(&env));
-    qrl_trainer *trainer = quick_trainer(env, QRL_ALGORITHM_BANDIT, QRL_OPTIMIZER_ADAM);
+    qrl_trainer *trainer = quick_trainer(env, QRL_ALGORITHM_BANDIT, QRL_OPTIMIZER_ADAM, ON_QUBITS);
     qrl_trainer *loaded = NULL;
     invent_history(trainer);
     OK(qrl_trainer_save(trainer, scratch_file));
