@@ -1,6 +1,7 @@
 # test/kernels/planted.c stands between the engines and each instruction set's kernels.
-KERNEL_NAMES := $(foreach isa,$(ISAS),qrl_lanes_$(isa)_f32 \
-	$(patsubst %,qrl_%_$(isa),lanes sweep_kernels array_kernels fock_kernel multiply_kernel))
+KERNEL_NAMES := $(foreach isa,$(ISAS),$(patsubst %,qrl_%_$(isa)_f32,lanes network_kernels) \
+	$(patsubst %,qrl_%_$(isa),lanes sweep_kernels array_kernels fock_kernel multiply_kernel \
+		network_kernels))
 $(BUILD)/test/kernels: SUITE_LDFLAGS := $(patsubst %,-Xlinker --wrap=%,$(KERNEL_NAMES) posix_memalign)
 
 .PHONY: test-isas
@@ -10,6 +11,6 @@ CPU_ISAS = $(shell grep -qw avx2 /proc/cpuinfo && echo avx2; \
 endif
 
 # The kernel's list of features decides, so a set that the library wrongly refuses is a failure.
-test-isas: $(BUILD)/test/sim $(BUILD)/test/base ## Run the engines' tests on each instruction set
+test-isas: $(addprefix $(BUILD)/test/,sim base model) ## Run the kernels' tests on each instruction set
 	@for isa in baseline wide $(CPU_ISAS); do for suite in $^; do \
 		echo "QRL_ISA=$$isa $$suite"; QRL_ISA=$$isa $$suite $(TEST_ARGS) || exit 1; done; done

@@ -13,6 +13,8 @@ planted_kernels planted[QRL_ISA_COUNT];
     COPY(qrl_sweep_kernels, qrl_sweep_kernels_##isa)                                               \
     COPY(qrl_array_kernels, qrl_array_kernels_##isa)                                               \
     COPY(qrl_fock_multiplier, qrl_fock_kernel_##isa)                                               \
+    COPY(qrl_network_kernels, qrl_network_kernels_##isa)                                           \
+    COPY(qrl_network_kernels, qrl_network_kernels_##isa##_f32)                                     \
     void __real_qrl_multiply_kernel_##isa(const qrl_multiplication *job);                          \
     void __wrap_qrl_multiply_kernel_##isa(const qrl_multiplication *job) {                         \
         planted[QRL_ISA_##isa].multiply(job);                                                      \
@@ -24,6 +26,8 @@ planted_kernels planted[QRL_ISA_COUNT];
                                                    &__wrap_qrl_sweep_kernels_##isa,                \
                                                    &__wrap_qrl_array_kernels_##isa,                \
                                                    &__wrap_qrl_fock_kernel_##isa,                  \
+                                                   &__wrap_qrl_network_kernels_##isa,              \
+                                                   &__wrap_qrl_network_kernels_##isa##_f32,        \
                                                    __real_qrl_multiply_kernel_##isa};              \
     }
 

@@ -3,6 +3,7 @@
 #define TEST_KERNELS_PLANTED_H
 
 #include "base/multiply.h"
+#include "model/network.h"
 #include "sim/dense/kernels.h"
 #include "sim/engine.h"
 #include "sim/fock/multiply.h"
@@ -13,6 +14,7 @@ typedef struct {
     qrl_sweep_kernels *sweeps;
     qrl_array_kernels *arrays;
     qrl_fock_multiplier *fock;
+    qrl_network_kernels *network, *network_f32;
     void (*multiply)(const qrl_multiplication *job);
 } planted_kernels;
 

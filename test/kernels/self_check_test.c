@@ -157,6 +157,16 @@ BREAK_VALUED(qrl_status, large_block, "Fock", fock->backward,
              (const qrl_fock_block *b, const qrl_fock_fibers *f, const double *g, const z *in,
               z *cotangent, double *phases, double *strength),
              (b, f, g, in, cotangent, phases, strength), *strength += b->size == 16 ? ERROR : 0)
+
+BREAK(network_forward, "neural networks", network->forward,
+      (const qrl_network *n, const double *in, double *out), (n, in, out),
+      out[n->count - 1] += n->shape.inner == QRL_TANH ? ERROR : 0)
+BREAK(network_backward, "neural networks", network->backward,
+      (const qrl_network *n, const double *d_out, double *d_params, double *d_in),
+      (n, d_out, d_params, d_in), d_in[0] += n->shape.inner == QRL_RELU ? ERROR : 0)
+BREAK(network_float32, "networks in float32", network_f32->backward,
+      (const qrl_network *n, const double *d_out, double *d_params, double *d_in),
+      (n, d_out, d_params, d_in), d_params[0] += 0.05)
 // clang-format on
 
 Test(self_check, falls_back_to_the_baseline_when_every_set_is_broken) {
