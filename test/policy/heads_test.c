@@ -1,3 +1,4 @@
+/* Each head's own formula, and what it refuses. */
 #include "policy/policy.h"
 #include "support/fixtures.h"
 #include "support/naive.h"
@@ -6,7 +7,7 @@
 
 static int32_t act(qrl_policy *policy, const double *observation, bool greedy) {
     int32_t action = -1;
-    OK(qrl_policy_act(policy, observation, policy->inputs, greedy, &action));
+    OK(qrl_policy_act(policy, observation, policy->stage.space.length, greedy, &action));
     return action;
 }
 
@@ -43,7 +44,7 @@ Test(born, sums_mapped_outcomes_of_the_scaled_observation) {
         qrl_policy *policy = NULL;
         OK(qrl_policy_create(circuit, &options, &policy));
         double complex state[8];
-        naive_state(&plan, policy->params, (double[]){0.5, 2, 0.25, 4}, state);
+        naive_state(&plan, policy->learnt, (double[]){0.5, 2, 0.25, 4}, state);
         double expected[3] = {0};
         for (size_t i = 0; i < 8; i++) {
             expected[map[i]] += pow(cabs(state[i]), 2);
@@ -87,80 +88,45 @@ Test(proportional, follows_the_photon_numbers) {
     qrl_policy_free(policy);
 }
 
-enum { BATCH = 3, INPUTS = 2, ACTIONS = 4, MOST_PARAMS = 64 };
-static double observations[BATCH * INPUTS] = {0.3, -0.2, 0.1, 0.5, -0.4, 0.2};
-static const double weights[BATCH * ACTIONS] = {1, -2, 0.5, 0, 3, 1, -1, 2, 0, 0, 1, -3};
-
-static double weighted_sum(qrl_policy *policy, const double *params) {
-    double probabilities[BATCH * ACTIONS];
-    OK(qrl_policy_set_params(policy, params, policy->param_count));
-    OK(qrl_policy_probabilities(policy, BATCH, observations, QRL_COUNT(observations), probabilities,
-                                QRL_COUNT(probabilities)));
-    return qrl_dot(probabilities, weights, QRL_COUNT(weights));
+/* Its one observable, Z, is cos(s). */
+static qrl_circuit *tilted_qubit(void) {
+    qrl_circuit *circuit = empty_circuit(1, 0, 1);
+    add_rotation(circuit, "ry", 0, (qrl_term){1, QRL_NONE, 0});
+    return circuit;
 }
 
-static double difference(qrl_policy *policy, const double *params, double *variable) {
-    const double value = *variable;
-    *variable = value + 1e-6;
-    const double above = weighted_sum(policy, params);
-    *variable = value - 1e-6;
-    const double below = weighted_sum(policy, params);
-    *variable = value;
-    return (above - below) / 2e-6;
-}
-
-static void check_gradients(qrl_circuit *circuit, int32_t head) {
-    const qrl_policy_options options = {.size = sizeof options,
-                                        .actions = ACTIONS,
-                                        .head = head,
-                                        .scale = (double[]){0.5, 2},
-                                        .scale_length = INPUTS};
-    qrl_policy *policy = NULL;
-    OK(qrl_policy_create(circuit, &options, &policy));
-    const size_t count = policy->param_count;
-    double params[MOST_PARAMS];
-    double d_params[MOST_PARAMS];
-    double rows[BATCH * MOST_PARAMS];
-    double d_observations[BATCH * INPUTS];
-    OK(qrl_policy_get_params(policy, params, count));
-    OK(qrl_policy_gradient(policy, BATCH, observations, QRL_COUNT(observations), weights,
-                           QRL_COUNT(weights), d_params, count, d_observations,
-                           QRL_COUNT(d_observations)));
-    OK(qrl_policy_run(policy, &(qrl_policy_job){.count = BATCH,
-                                                .observations = observations,
-                                                .d_probabilities = weights,
-                                                .d_params = rows,
-                                                .per_sample = true}));
-    for (size_t i = 0; i < count; i++) {
-        NEAR(d_params[i], difference(policy, params, &params[i]), 1e-7);
-        NEAR(rows[i] + rows[count + i] + rows[2 * count + i], d_params[i], 1e-12);
-    }
-    for (size_t i = 0; i < QRL_COUNT(observations); i++) {
-        NEAR(d_observations[i], difference(policy, params, &observations[i]), 1e-7);
-    }
+Test(q, values_have_a_bias_even_if_the_circuit_ends_with_a_multiple_of_the_identity) {
+    qrl_circuit *circuit = tilted_qubit();
+    OK(qrl_circuit_observe(circuit, NULL, &(const char *){"Z0"}, 1));
+    OK(qrl_circuit_observe(circuit, &(double){0}, &(const char *){"I"}, 1));
+    qrl_policy *policy = policy_from(circuit, QRL_HEAD_Q, 2, (double[]){2, 9, 5, -1, 9, 7}, 6);
+    double values[2];
+    OK(qrl_policy_scores(policy, 1, &(double){0.7}, 1, values, 2));
+    ALL_NEAR(values, ((double[]){2 * cos(0.7) + 5, 7 - cos(0.7)}), 2, 1e-14);
     qrl_policy_free(policy);
 }
 
-Test(heads, gradients_match_finite_differences) {
-    qrl_circuit_options options = {
-        .size = sizeof options, .qubits = 3, .cutoff = 5, .inputs = INPUTS, .max_leak = 0.05};
-    qrl_circuit *circuit = NULL;
-    OK(qrl_circuit_create_regqpg(&options, 2, &circuit));
-    check_gradients(circuit, QRL_HEAD_BORN);
-    check_gradients(circuit, QRL_HEAD_SOFTMAX);
-    qrl_circuit_free(circuit);
-    options.qubits = 0;
-    options.modes = ACTIONS;
-    OK(qrl_circuit_create_photonic(&options, 1, &circuit));
-    check_gradients(circuit, QRL_HEAD_PROPORTIONAL);
-    check_gradients(circuit, QRL_HEAD_SOFTMAX);
+Test(gaussian, squashes_a_weighted_mean_into_its_bounds_and_starts_with_one_deviation) {
+    const qrl_space torque = {sizeof torque, 1, .low = &(double){-1}, .high = &(double){3}};
+    const qrl_policy_options options = {
+        .size = sizeof options, .actions = 2, .action_space = &torque};
+    qrl_circuit *circuit = tilted_qubit();
+    qrl_policy *policy = NULL;
+    double found[4];
+    OK(qrl_policy_create(circuit, &options, &policy));
+    OK(qrl_policy_scores(policy, 2, (double[]){0.7, 2}, 2, found, 4));
+    NEAR(found[1], found[3], 1e-15);
+    OK(qrl_policy_set_params(policy, (double[]){2, -0.5, 3, 1}, 4));
+    OK(qrl_policy_scores(policy, 1, &(double){0.7}, 1, found, 2));
+    OK(qrl_policy_act_values(policy, &(double){0.7}, 1, 1, found + 2, 1));
+    const double mean = 2 * cos(0.7) - 0.5;
+    ALL_NEAR(found, ((double[]){mean, 3 * cos(0.7) + 1, 1 + 2 * tanh(mean)}), 3, 1e-14);
+    qrl_policy_free(policy);
     qrl_circuit_free(circuit);
 }
 
 static qrl_policy *one_rotation(void) {
-    qrl_circuit *circuit = empty_circuit(1, 0, 1);
-    add_rotation(circuit, "ry", 0, (qrl_term){1, QRL_NONE, 0});
-    return policy_from(circuit, QRL_HEAD_BORN, 2, NULL, 0);
+    return policy_from(tilted_qubit(), QRL_HEAD_BORN, 2, NULL, 0);
 }
 
 Test(act, samples_in_proportion_and_never_the_impossible) {
@@ -172,26 +138,7 @@ Test(act, samples_in_proportion_and_never_the_impossible) {
         share += act(policy, &(double){1}, false) / (double)DRAWS;
     }
     NEAR(share, pow(sin(0.5), 2), 0.012);
-    qrl_random stream = {0};
-    for (int i = 0; i < 100; i++) {
-        CHECK(qrl_sample_action((double[]){0, 0.5, 0}, 3, &stream) == 1);
-    }
     qrl_policy_free(policy);
-}
-
-Test(act, a_seed_repeats_and_a_failure_draws_nothing) {
-    qrl_policy *first = one_rotation();
-    qrl_policy *second = one_rotation();
-    OK(qrl_policy_set_seed(first, 7));
-    OK(qrl_policy_set_seed(second, 7));
-    for (int i = 0; i < 100; i++) {
-        int32_t action = 0;
-        FAILS(qrl_policy_act(first, &(double){NAN}, 1, 0, &action), QRL_ERROR_ARGUMENT, "NaN");
-        CHECK(action == -1);
-        CHECK(act(first, &(double){1.5}, false) == act(second, &(double){1.5}, false));
-    }
-    qrl_policy_free(first);
-    qrl_policy_free(second);
 }
 
 Test(policy, start_values_follow_the_recipe) {
@@ -200,10 +147,10 @@ Test(policy, start_values_follow_the_recipe) {
     double variance = 0;
     for (uint64_t seed = 0; seed < SEEDS; seed++) {
         qrl_policy *policy = policy_for(env, seed);
-        CHECK(policy->param_count == 56 && policy->head == QRL_HEAD_BORN);
-        variance += qrl_dot(policy->params, policy->params, 32) / 32 / SEEDS;
+        CHECK(policy->param_count == 56 && policy->head_kind == QRL_HEAD_BORN);
+        variance += qrl_dot(policy->learnt, policy->learnt, 32) / 32 / SEEDS;
         for (size_t i = 32; i < 56; i++) {
-            CHECK(policy->params[i] == 1);
+            CHECK(policy->learnt[i] == 1);
         }
         qrl_policy_free(policy);
     }
@@ -222,6 +169,13 @@ Test(policy, heads_that_do_not_fit_are_refused) {
     options =
         (qrl_policy_options){.size = sizeof options, .actions = 2, .head = QRL_HEAD_PROPORTIONAL};
     FAILS(qrl_policy_create(circuit, &options, &policy), QRL_ERROR_UNSUPPORTED, "photonic");
+    options.head = QRL_HEAD_GAUSSIAN;
+    FAILS(qrl_policy_create(circuit, &options, &policy), QRL_ERROR_UNSUPPORTED, "real actions");
+    options.head = QRL_HEAD_AUTO;
+    options.observation_space = &(qrl_space){sizeof(qrl_space), .length = 2};
+    FAILS(qrl_policy_create(circuit, &options, &policy), QRL_ERROR_ARGUMENT,
+          "make 2 inputs, but the model has 1");
+    options.observation_space = NULL;
     options.scale = &(double){0};
     options.scale_length = 1;
     FAILS(qrl_policy_create(circuit, &options, &policy), QRL_ERROR_ARGUMENT, "scale[0] is 0");
