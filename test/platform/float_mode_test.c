@@ -1,10 +1,12 @@
 /* A host's rounding mode, traps and flushing to zero change no result, and stay as they were. */
 #define _GNU_SOURCE
 #include "base/float_mode.h"
-#include "support/fixtures.h"
+#include "base/text.h"
+#include "support/policies.h"
 
 #include <math.h>
 #include <stdlib.h>
+#include <string.h>
 
 #ifdef __x86_64__
 #include <pmmintrin.h>
@@ -126,4 +128,134 @@ Test(float_mode, every_engine_gives_the_same_bits_in_any_mode) {
     check_engine(QRL_ENGINE_LANES, QRL_PRECISION_FLOAT32);
     check_engine(QRL_ENGINE_DENSE, QRL_PRECISION_FLOAT64);
     check_engine(QRL_ENGINE_FOCK, QRL_PRECISION_FLOAT64);
+}
+
+/* ---- Whole programs, which write down all that they get ---- */
+
+/* The test's own arithmetic and printing follow the host's mode too, so scenes use neither. */
+typedef void (*scene)(qrl_text *notes);
+
+static void note_text(qrl_text *notes, qrl_status status, char **text) {
+    const char *words = status == QRL_OK ? *text : qrl_status_text(status);
+    qrl_text_append(notes, words, strlen(words));
+    qrl_text_free(*text);
+    *text = NULL;
+}
+
+static void check_scene(scene play) {
+    qrl_text usual = {0};
+    play(&usual);
+    for (size_t i = 0; i < QRL_COUNT(UNUSUAL); i++) {
+        qrl_text found = {0};
+        set_mode(UNUSUAL[i]);
+        play(&found);
+        CHECK(is_in_mode(UNUSUAL[i]));
+        set_mode(USUAL);
+        cr_assert(found.length == usual.length && memcmp(found.data, usual.data, usual.length) == 0,
+                  "mode %zu", i);
+        free(found.data);
+    }
+    free(usual.data);
+}
+
+static void build_circuit(qrl_text *notes) {
+    static const qrl_term terms[] = {
+        {0.2, QRL_NONE, QRL_NONE}, {1e-17, QRL_NONE, QRL_NONE}, {1e-310, 0, 0}};
+    static const qrl_term huge = {1e308, QRL_NONE, QRL_NONE};
+    static const double hadamard[] = {0.70710678, 0, 0.70710678, 0, 0.70710678, 0, -0.70710678, 0};
+    const qrl_angle angle = {0.1, terms, QRL_COUNT(terms)};
+    const uint32_t wire = 0;
+    qrl_circuit *circuit = empty_circuit(2, 1, 1);
+    qrl_circuit *loaded = NULL;
+    char *text = NULL;
+    OK(qrl_circuit_add(circuit, "rx", &wire, 1, &angle, 1));
+    OK(qrl_circuit_add_pauli_rotation(circuit, "X0 Y0 X1 Y1", &angle));
+    OK(qrl_circuit_add_unitary(circuit, &wire, 1, hadamard, 8));
+    OK(qrl_circuit_add_evolution(circuit, &wire, 1, hadamard, 8, &angle));
+    OK(qrl_circuit_observe(circuit, &(double){1e-310}, &(const char *){"Z0"}, 1));
+    OK(qrl_circuit_observe_matrix(circuit, &wire, 1, hadamard, 8));
+    FAILS(qrl_circuit_add(circuit, "rx", &wire, 1, &(qrl_angle){1e308, &huge, 1}, 1),
+          QRL_ERROR_ARGUMENT, "finite");
+    OK(qrl_circuit_to_json(circuit, &text));
+    OK(qrl_circuit_from_json(text, strlen(text), &loaded));
+    note_text(notes, QRL_OK, &text);
+    note_text(notes, qrl_circuit_to_json(loaded, &text), &text);
+    note_text(notes, qrl_circuit_draw(loaded, &text), &text);
+    qrl_circuit_free(loaded);
+    qrl_circuit_free(circuit);
+}
+
+Test(float_mode, a_circuit_is_built_and_loaded_alike_in_any_mode) { check_scene(build_circuit); }
+
+static void drive_envs(qrl_text *notes) {
+    static const char *const names[] = {"CartPole-v0", "Acrobot-v1", "Pendulum-v1",
+                                        "MountainCarContinuous-v0"};
+    for (size_t i = 0; i < QRL_COUNT(names); i++) {
+        qrl_env *env = builtin_env(names[i]);
+        qrl_env_info info;
+        double seen[7] = {0};
+        OK(qrl_env_get_info(env, &info, sizeof info));
+        OK(qrl_env_set_noise(env, 0.1));
+        OK(qrl_env_set_start(env, info.start_names[0], -0.1, 1e-310));
+        FAILS(qrl_env_set_start(env, info.start_names[0], -1e308, 1e308), QRL_ERROR_ARGUMENT,
+              "finite");
+        FAILS(qrl_env_set_start(env, info.start_names[0], NAN, 0), QRL_ERROR_ARGUMENT, "finite");
+        OK(qrl_env_reset(env, 1, 1, seen, info.observation_size));
+        for (int t = 0; t < 3; t++) {
+            OK(qrl_env_step_values(env, 1, &(double){1}, 1, seen, info.observation_size, seen + 6,
+                                   &(uint8_t){0}, &(uint8_t){0}));
+        }
+        qrl_text_append(notes, (const char *)seen, sizeof seen);
+        qrl_env_free(env);
+    }
+}
+
+Test(float_mode, environments_step_alike_in_any_mode) { check_scene(drive_envs); }
+
+static qrl_text *policy_notes;
+
+/* A call that has no meaning for the policy leaves its zeros. */
+static void note_calls(qrl_policy *policy, qrl_env *env) {
+    static const double observation[] = {1003.3, 1e-310, 1};
+    static const double weights[PLANT_SCORES] = {0.1, -0.7};
+    struct {
+        double action[PLANT_ACTION], probabilities[PLANT_SCORES], d_params[PLANT_PARAMS];
+        double radii[PLANT_OBSERVATION], returns[3], bound;
+    } found = {0};
+    qrl_policy_info info;
+    OK(qrl_policy_get_info(policy, &info, sizeof info));
+    OK(qrl_policy_act_values(policy, observation, 3, 0, found.action, info.action_space->length));
+    qrl_policy_probabilities(policy, 1, observation, 3, found.probabilities, info.actions);
+    qrl_policy_gradient(policy, 1, observation, 3, weights, info.actions, found.d_params,
+                        info.params, NULL, 0);
+    qrl_policy_certified_radius(policy, observation, 3, found.radii, 3);
+    qrl_policy_lipschitz(policy, QRL_BOUND_TIGHT, &found.bound);
+    OK(qrl_evaluate(policy, env, &(qrl_evaluate_options){sizeof(qrl_evaluate_options), 3, 0, 1, 0},
+                    found.returns, 3, NULL, 0, NULL, 0));
+    qrl_text_append(policy_notes, (const char *)&found, sizeof found);
+}
+
+static void train_save_and_export(qrl_policy *policy, qrl_env *env) {
+    qrl_trainer_options options = options_for(policy, env, QRL_ALGORITHM_AUTO, 0);
+    options.max_episodes = options.batch_episodes = options.critic_units = 2;
+    options.validate_every = 0;
+    train_with(policy, env, &options);
+    char *text = NULL;
+    qrl_policy *loaded = NULL;
+    OK(qrl_policy_to_json(policy, &text));
+    OK(qrl_policy_from_json(text, strlen(text), &loaded));
+    note_text(policy_notes, QRL_OK, &text);
+    note_calls(loaded, env);
+    note_text(policy_notes, qrl_policy_to_c(loaded, "p", QRL_PRECISION_FLOAT32, &text), &text);
+    note_text(policy_notes, qrl_policy_to_qasm(loaded, &text), &text);
+    qrl_policy_free(loaded);
+}
+
+static void use_policies(qrl_text *notes) {
+    policy_notes = notes;
+    for_each_policy(train_save_and_export);
+}
+
+Test(float_mode, every_policy_trains_acts_and_exports_alike_in_any_mode) {
+    check_scene(use_policies);
 }

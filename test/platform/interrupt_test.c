@@ -1,26 +1,14 @@
-/* The clock here jumps at each reading, so every poll asks the hook and polls can be counted. */
+/* Every poll asks the hook here, so polls can be counted. */
 #include "base/linalg.h"
 #include "base/memory.h"
 #include "base/parallel.h"
-#include "support/fixtures.h"
+#include "platform/ticking.h"
+#include "support/policies.h"
 
 #include <math.h>
 #include <sched.h>
 #include <stdatomic.h>
 #include <string.h>
-#include <time.h>
-
-static atomic_long readings;
-
-int __real_clock_gettime(clockid_t clock, struct timespec *now);
-
-int __wrap_clock_gettime(clockid_t clock, struct timespec *now) {
-    if (clock == CLOCK_REALTIME) {
-        return __real_clock_gettime(clock, now);
-    }
-    *now = (struct timespec){.tv_sec = ++readings};
-    return 0;
-}
 
 TestSuite(interrupt, .timeout = 600);
 
@@ -184,6 +172,34 @@ Test(interrupt, copying_out_a_state) {
     }
 }
 
+/* ---- Policies ---- */
+
+static qrl_status find_many_probabilities(void *policy, double reading, double results[RESULTS]) {
+    enum { BATCH = 100000 };
+    static double observations[BATCH * 4];
+    static double probabilities[BATCH * 2];
+    observations[QRL_COUNT(observations) - 1] = reading;
+    QRL_TRY(qrl_policy_probabilities(policy, BATCH, observations, QRL_COUNT(observations),
+                                     probabilities, QRL_COUNT(probabilities)));
+    memcpy(results, probabilities + QRL_COUNT(probabilities) - RESULTS, RESULTS * sizeof *results);
+    return QRL_OK;
+}
+
+Test(interrupt, a_huge_batch_of_probabilities) {
+    qrl_env *env = builtin_env("CartPole-v0");
+    qrl_policy *policies[] = {policy_for(env, 0), classical_policy(env, NULL, 0),
+                              classical_policy(env, &(uint32_t){4}, 1)};
+    for (size_t i = 0; i < QRL_COUNT(policies); i++) {
+        for (uint32_t threads = 1; threads <= (i == 0 ? 1 : 2); threads++) {
+            qrl_set_interrupt(NULL, NULL);
+            OK(qrl_policy_set_threads(policies[i], threads));
+            check_stops(find_many_probabilities, policies[i], 40);
+        }
+        qrl_policy_free(policies[i]);
+    }
+    qrl_env_free(env);
+}
+
 /* ---- Memory, linear algebra and threads ---- */
 
 Test(interrupt, zeroing_a_large_state) {
@@ -245,11 +261,11 @@ Test(interrupt, a_real_time_call_reads_no_clock_without_a_hook_nor_when_it_is_sh
     qrl_policy *brief = policy_from(deep_circuit(3, 20), QRL_HEAD_BORN, 2, NULL, 0);
     int32_t action = 0;
     OK(qrl_policy_act(deep, &(double){0.5}, 1, 1, &action));
-    CHECK(readings == 0);
+    CHECK(clock_readings == 0);
     stop_at(1);
-    readings = 0;
+    clock_readings = 0;
     OK(qrl_policy_act(brief, &(double){0.5}, 1, 1, &action));
-    CHECK(readings == 0);
+    CHECK(clock_readings == 0);
     qrl_policy_free(deep);
     qrl_policy_free(brief);
 }
