@@ -1,74 +1,16 @@
-/* Exported policies, compiled by the system's C compiler and loaded beside the library. */
+/* Circuits in exported C. */
+#include "export/compiled.h"
 #include "support/sketch.h"
 
 #include <complex.h>
 #include <dlfcn.h>
 #include <float.h>
 #include <math.h>
-#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-#include <unistd.h>
 
-enum { MOST_ACTIONS = 8, MOST_QUBITS = 10, LARGEST_MATRIX = 8 };
+enum { MOST_ACTIONS = RESULTS, MOST_QUBITS = 10, LARGEST_MATRIX = 8 };
 typedef enum { PARITY, OUTCOME_MAP, SOFTMAX, HEADS } head_kind;
-
-#define STRICT "-std=c99 -Wall -Wextra -pedantic -Werror -Wshadow -Wconversion -Wdouble-promotion"
-
-/* Compiles the exports of some policies, named p0, p1, ..., as one file. */
-static void *compile(qrl_policy *const *policies, size_t count, int32_t precision) {
-    char path[] = "/tmp/libqrl-export-XXXXXX";
-    CHECK(close(mkstemp(path)) == 0);
-    char command[256];
-    snprintf(command, sizeof command, "${CC:-cc} " STRICT " -shared -fPIC -x c - -lm -o %s", path);
-    FILE *compiler = popen(command, "w"); // NOLINT(cert-env33-c): running it is the test.
-    CHECK(compiler != NULL);
-    for (size_t i = 0; i < count; i++) {
-        char name[24];
-        snprintf(name, sizeof name, "p%zu", i);
-        char *text = NULL;
-        OK(qrl_policy_to_c(policies[i], name, precision, &text));
-        fputs(text, compiler);
-        qrl_text_free(text);
-    }
-    const int status = pclose(compiler);
-    void *library = dlopen(path, RTLD_NOW);
-    unlink(path);
-    CHECK(status == 0 && library != NULL);
-    return library;
-}
-
-typedef struct {
-    void *act, *probabilities;
-    int32_t precision;
-} exported;
-
-static exported find(void *library, size_t index, int32_t precision) {
-    char act[40];
-    char probabilities[40];
-    snprintf(act, sizeof act, "p%zu_act", index);
-    snprintf(probabilities, sizeof probabilities, "p%zu_probabilities", index);
-    const exported found = {dlsym(library, act), dlsym(library, probabilities), precision};
-    CHECK(found.act && found.probabilities);
-    return found;
-}
-
-static int run(exported code, const double observation[SKETCH_INPUTS], double out[MOST_ACTIONS]) {
-    if (code.precision == QRL_PRECISION_FLOAT64) {
-        ((void (*)(const double *, double *))code.probabilities)(observation, out);
-        return ((int (*)(const double *))code.act)(observation);
-    }
-    float narrow[SKETCH_INPUTS];
-    float narrow_out[MOST_ACTIONS] = {0};
-    for (size_t i = 0; i < SKETCH_INPUTS; i++) {
-        narrow[i] = (float)observation[i];
-    }
-    ((void (*)(const float *, float *))code.probabilities)(narrow, narrow_out);
-    for (size_t i = 0; i < MOST_ACTIONS; i++) {
-        out[i] = narrow_out[i];
-    }
-    return ((int (*)(const float *))code.act)(narrow);
-}
 
 static void check_agreement(qrl_random *stream, qrl_policy *policy, exported code,
                             double tolerance) {

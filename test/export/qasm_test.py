@@ -2,6 +2,7 @@
 
 import ast
 import functools
+import json
 import re
 
 import numpy as np
@@ -111,6 +112,25 @@ def test_outcome_map():
     check_born(policy, 5, rng.normal(size=5))
 
 
+def scores_by_comment(text, bound):
+    turn = {"X": "h q[k];", "Y": "sdg q[k]; h q[k];", "Z": ""}
+    assert all(f'"{turn[letter]}"' in text for letter in "XY")
+
+    def mean(summand):
+        factors = re.findall(r"([XYZ])(\d+)", summand)
+        turns = "".join(turn[letter].replace("k", wire) for letter, wire in factors)
+        weights = outcome_probabilities(text.replace("c = m", turns + "c = m"), bound)
+        for _, wire in factors:
+            weights = weights * (1 - 2 * (np.arange(len(weights)) >> int(wire) & 1))
+        sign, number = re.match(r"(-?)([\d.]*)", summand).groups()
+        return float(sign + (number or "1")) * weights.sum()
+
+    sums = re.findall(r"// out\d+ = (.*)", text)
+    outputs = [sum(map(mean, line.replace(" - ", " + -").split(" + "))) for line in sums]
+    weights = [ast.literal_eval(row) for row in re.findall(r"// weights_\d+ = (.*)", text)]
+    return np.array(weights) @ outputs
+
+
 def test_softmax_follows_the_comment():
     rng = np.random.default_rng(4)
     circuit = qrl.Circuit(qubits=2, inputs=1)
@@ -119,24 +139,93 @@ def test_softmax_follows_the_comment():
     circuit.observe([(0.3, "X0 Z1"), (-1.0, "Y1"), (0.5, "I")])
     circuit.observe("Z0")
     policy = qrl.Policy(circuit, actions=3, head="softmax", params=rng.normal(size=6))
-    text = policy.to_qasm()
-    turn = {"X": "h q[k];", "Y": "sdg q[k]; h q[k];", "Z": ""}
-    assert all(f'"{turn[letter]}"' in text for letter in "XY")
-
-    def mean(summand):
-        factors = re.findall(r"([XYZ])(\d+)", summand)
-        turns = "".join(turn[letter].replace("k", wire) for letter, wire in factors)
-        weights = outcome_probabilities(text.replace("c = m", turns + "c = m"), [0.8])
-        for _, wire in factors:
-            weights = weights * (1 - 2 * (np.arange(4) >> int(wire) & 1))
-        sign, number = re.match(r"(-?)([\d.]*)", summand).groups()
-        return float(sign + (number or "1")) * weights.sum()
-
-    sums = re.findall(r"// out\d+ = (.*)", text)
-    outputs = [sum(map(mean, line.replace(" - ", " + -").split(" + "))) for line in sums]
-    weights = [ast.literal_eval(row) for row in re.findall(r"// weights_\d+ = (.*)", text)]
-    odds = np.exp(np.array(weights) @ outputs)
+    odds = np.exp(scores_by_comment(policy.to_qasm(), [0.8]))
     np.testing.assert_allclose(odds / odds.sum(), policy.probabilities([0.8]), rtol=0, atol=1e-10)
+
+
+class Trained:
+    """A model file as training leaves it. It observes a pressure, a gear and a small flow.
+
+    The gear's ten inputs make the names of all twelve two digits long.
+    """
+
+    OBSERVATIONS = ([100_000.7, -2, 3e-4], [100_020.0, 7, 1e-4], [0.0, 3, -1.0])
+
+    def __init__(self, folder, scores=0, **keys):
+        rng = np.random.default_rng(6)
+        self.circuit = qrl.Circuit(qubits=2, inputs=12)
+        for gate, wire in [("ry", 0), ("rx", 1), ("rz", 0), ("ry", 1)]:
+            self.circuit.add(gate, [wire], 0.3 + sum(rng.normal() * qrl.input(i) for i in range(12)))
+            self.circuit.add("cx", [wire, 1 - wire])
+        for product in ["Z0", "X0 Y1", "I"]:
+            self.circuit.observe(product)
+        self.weights = rng.normal(size=(scores, 3))
+        path = folder / "model.json"
+        qrl.Policy(self.circuit).save(path)
+        model = json.loads(path.read_text())
+        del model["checksum"]
+        model |= {
+            "observation_space": {"low": [0, -2, 0], "high": [0, 7, 0], "discrete": [0, 1, 0]},
+            "centre": [100_000.25, 0, 2e-4],
+            "scale": [1.5, 1, 1e-4],
+            "variance": [2.25, 0, 1e-8],
+            "input_limit": 5,
+            "params": self.weights.ravel().tolist(),
+        }
+        path.write_text(json.dumps(model | keys))
+        self.text = qrl.Policy.load(path).to_qasm()
+
+    def inputs(self, observation):
+        pressure, gear, flow = observation
+        raw = [(pressure - 100_000.25) / 1.5, *np.eye(10)[gear + 2], (flow - 2e-4) / 1e-4]
+        return np.clip(raw, -5, 5)
+
+    def scores(self, observation):
+        return self.weights @ self.circuit.expectation([], self.inputs(observation))
+
+    def bound_by_comment(self, observation):
+        rules = dict(re.findall(r"// (s\d+) = (.*)", self.text))
+        assert list(rules) == [parameter.name for parameter in load(self.text).parameters]
+        return [eval(rule, {"observation": observation}) for rule in rules.values()]
+
+
+@pytest.mark.parametrize("first", [1, -3])
+def test_a_learnt_input_stage_and_a_first_action_follow_the_comments(tmp_path, first):
+    model = Trained(tmp_path, action_space={"low": [first], "high": [first + 1], "discrete": [1]})
+    assert list(actions_by_comment(model.text, 2)) == [first, first + 1, first + 1, first]
+    for observation in model.OBSERVATIONS:
+        expected = model.circuit.state([], model.inputs(observation))
+        found = qiskit_state(model.text, model.bound_by_comment(observation))
+        np.testing.assert_allclose(found, expected, rtol=0, atol=1e-9)
+
+
+@pytest.mark.parametrize("head", ["softmax", "q"])
+def test_several_discrete_numbers_follow_the_comments(tmp_path, head):
+    space = {"low": [1, -1], "high": [2, 1], "discrete": [1, 1]}
+    model = Trained(tmp_path, scores=5, head=head, action_space=space)
+    assert "action[0] takes the values 1 to 2, with score0 to score1." in model.text
+    assert "action[1] takes the values -1 to 1, with score2 to score4." in model.text
+    for observation in model.OBSERVATIONS:
+        found = scores_by_comment(model.text, model.bound_by_comment(observation))
+        np.testing.assert_allclose(found, model.scores(observation), rtol=0, atol=1e-9)
+
+
+@pytest.mark.parametrize("noise", [0, -0.8])
+def test_the_gaussian_head_follows_the_comments(tmp_path, noise):
+    low, high = np.array([-2, 0.1]), np.array([2, 0.7])
+    space = {"low": list(low), "high": list(high), "discrete": [0, 0]}
+    model = Trained(tmp_path, scores=4, head="gaussian", action_space=space)
+    limits = ast.literal_eval(re.search(r"z first clipped to (\[.*\])", model.text)[1])
+    assert limits == [-5, 2]
+    for observation in model.OBSERVATIONS:
+        scores = scores_by_comment(model.text, model.bound_by_comment(observation))
+        names = {f"score{i}": score for i, score in enumerate(scores)}
+        names |= {"n": noise, "tanh": np.tanh, "sigma": lambda z: np.exp(np.clip(z, *limits))}
+        found = [eval(rule, names) for rule in re.findall(r"// action\[\d\] = (.*)", model.text)]
+        means, logs = np.split(model.scores(observation), 2)
+        draws = means + noise * np.exp(np.clip(logs, -5, 2))
+        expected = low + (high - low) * (1 + np.tanh(draws)) / 2
+        np.testing.assert_allclose(found, expected, rtol=0, atol=1e-9)
 
 
 @pytest.mark.parametrize(
