@@ -209,7 +209,7 @@ SWEEP(reset_env, NULL) {
 }
 
 SWEEP(create_policy, NULL) {
-    return specimen_policy(at->old.kind, at->old.circuit, &at->made.policy);
+    return specimen_policy(at->old.kind, at->old.circuit, at->old.env, &at->made.policy);
 }
 
 SWEEP(create_ansatz, NULL) {
@@ -237,21 +237,20 @@ static qrl_status renew_policy(world *at) {
     qrl_trainer_free(at->old.trainer);
     qrl_policy_free(at->old.policy);
     at->old.trainer = NULL;
-    return specimen_policy(at->old.kind, at->old.circuit, &at->old.policy);
+    return specimen_policy(at->old.kind, at->old.circuit, at->old.env, &at->old.policy);
 }
 
 SWEEP(act, renew_policy) {
     for (size_t i = 0; i < BATCH; i++) {
-        int32_t action = 0;
-        QRL_TRY(qrl_policy_act(at->old.policy, INPUTS, SPECIMEN_INPUTS, 0, &action));
-        at->numbers[i] = action;
+        QRL_TRY(
+            qrl_policy_act_values(at->old.policy, INPUTS, SPECIMEN_INPUTS, 0, at->numbers + i, 1));
     }
     return QRL_OK;
 }
 
 SWEEP(policy_gradient, renew_policy) {
     return qrl_policy_gradient(at->old.policy, BATCH, INPUTS, QRL_COUNT(INPUTS), INPUTS,
-                               (size_t)BATCH * SPECIMEN_ACTIONS, at->numbers,
+                               (size_t)BATCH * SPECIMEN_SCORES, at->numbers,
                                params_of(at->old.policy), NULL, 0);
 }
 
@@ -283,6 +282,7 @@ static qrl_status renew_trainer(world *at) {
 
 SWEEP(first_step, renew_trainer) { return qrl_trainer_step(at->old.trainer, NULL, 0); }
 SWEEP(later_step, NULL) { return qrl_trainer_step(at->old.trainer, NULL, 0); }
+SWEEP(step_on_a_full_ring, later_step) { return later_step(at); }
 
 SWEEP(update, renew_trainer) {
     qrl_episodes episodes;
@@ -291,7 +291,8 @@ SWEEP(update, renew_trainer) {
     episodes.lengths = (uint32_t[]){1, 1};
     episodes.observations = (double[]){1, 0, 0, 0, 0, 0, 1, 0};
     episodes.observations_length = 8;
-    episodes.actions = (int32_t[]){0, 1};
+    episodes.action_values = (double[]){1, at->old.kind < SPECIMEN_GAUSSIAN ? 0 : 2};
+    episodes.action_values_length = 2;
     episodes.rewards = (double[]){1, -1};
     return qrl_trainer_update(at->old.trainer, &episodes, NULL, 0);
 }
@@ -304,6 +305,9 @@ SWEEP(read_checkpoint, write_checkpoint) {
 }
 
 SWEEP(upgrade_checkpoint, NULL) {
+    if (at->old.kind >= SPECIMEN_GAUSSIAN) {
+        return QRL_ERROR_UNSUPPORTED;
+    }
     const char *path = at->old.kind == SPECIMEN_FOCK
                            ? "test/data/v1/checkpoint_bandit_photonic.json"
                            : "test/data/v1/checkpoint_paper_curriculum.json";

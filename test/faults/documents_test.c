@@ -8,17 +8,28 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { MUTATIONS = 10000, ROOM = 16384 };
+enum { MUTATIONS = 10000, ROOM = 24576 };
 
 typedef bool (*reader_fn)(const char *text, size_t length);
 
+/* A learner's long arrays would take most of the damage, and may be absent. None comes first. */
+static void drop_packed_arrays(char *text) {
+    for (char *member = strchr(text, ','); member; member = strchr(member + 1, ',')) {
+        const size_t length = 1 + strcspn(member + 1, ",}");
+        if (length > 1024) {
+            splice_text(text, (size_t)(member-- - text), length, "");
+        }
+    }
+}
+
 static char *document_of(specimen kind, reader_fn reader) {
-    specimen_set set = specimens_create(kind, 1);
+    specimen_set set = specimens_create(kind, 2);
     char *text = NULL;
     OK(reader == read_model ? qrl_policy_to_json(set.policy, &text)
                             : qrl_trainer_to_json(set.trainer, &text));
     specimens_free(&set);
     drop_checksum(text);
+    drop_packed_arrays(text);
     CHECK(strlen(text) < ROOM / 2 && reader(text, strlen(text)));
     return text;
 }
@@ -99,6 +110,9 @@ Test(documents, small_files_that_declare_huge_things) {
         {SPECIMEN_LANES, read_checkpoint, "updates", "\"3689348814741910324\""},
         {SPECIMEN_LANES, read_checkpoint, "batch_episodes", "4000000000"},
         {SPECIMEN_LANES, read_checkpoint, "threads", "100000"},
+        {SPECIMEN_GAUSSIAN, read_checkpoint, "replay_steps", "1000000000"},
+        {SPECIMEN_GAUSSIAN, read_checkpoint, "critic_units", "4000000000"},
+        {SPECIMEN_NETWORK, read_checkpoint, "replay_steps", "2"},
     };
     cap_memory();
     for (size_t i = 0; i < QRL_COUNT(claims); i++) {
@@ -112,10 +126,31 @@ Test(documents, small_files_that_declare_huge_things) {
     }
 }
 
+Test(documents, small_files_that_declare_huge_or_impossible_networks) {
+    static const char *const claims[][2] = {
+        {"\"network\":[65536],\"actions\":1024", "head's weights"},
+        {"\"network\":[65536,1024]", "number of parameters"},
+        {"\"network\":[65536,15]", "params"},
+        {"\"network\":[65537]", "number of inputs"},
+        {"\"network\":[]", "number of inputs"},
+        {"\"network\":[1,1,1,1,1,1,1,1,1,1]", "hidden layers"},
+        {"\"network\":[1,0]", "width"},
+        {"\"network\":[1],\"head\":\"born\"", "needs a circuit"},
+        {"\"network\":[1],\"circuit\":{\"qubits\":1}", "not both"},
+    };
+    cap_memory();
+    for (size_t i = 0; i < QRL_COUNT(claims); i++) {
+        char text[256];
+        snprintf(text, sizeof text, "{\"format\":\"libqrl-model\",\"version\":2,%s}", claims[i][0]);
+        CHECK(!accepts(read_model, text, strlen(text)));
+        cr_assert(strstr(qrl_last_error(), claims[i][1]), "%s", qrl_last_error());
+    }
+}
+
 /* Whether these fit depends on the machine, but reading them must cost little either way. */
 Test(documents, the_largest_legal_circuits_cost_nothing_until_they_run) {
     cap_memory();
-    for (specimen kind = SPECIMEN_DENSE; kind < SPECIMENS; kind++) {
+    for (specimen kind = SPECIMEN_DENSE; kind <= SPECIMEN_FOCK; kind++) {
         char *original = document_of(kind, read_model);
         for (int size = 0; size <= 4; size++) {
             char text[ROOM];

@@ -122,7 +122,9 @@ static void run_trainer(qrl_trainer *trainer, qrl_env *env) {
     MUST(qrl_trainer_get_options(trainer, &options, sizeof options));
     MUST(qrl_trainer_get_policy(trainer, &policy));
     const bool is_brief = options.batch_episodes <= 4 && options.validation_episodes <= 4 &&
-                          (options.batch_episodes > 0 || options.batch_steps <= 512);
+                          (options.batch_episodes > 0 || options.batch_steps <= 512) &&
+                          options.minibatch <= 256 && options.critic_units <= SMALL &&
+                          options.epochs <= 8 && options.replay_ratio <= 4;
     if (is_small(policy) && is_brief) {
         succeeded(qrl_trainer_step(trainer, NULL, 0));
     }
@@ -149,19 +151,17 @@ static qrl_status resume_on(qrl_env *env, qrl_env *validation_env, const char *t
     return status;
 }
 
+/* The document is tried on each specimen's environment, then with a validation environment too, and
+ * then with none. */
 bool read_checkpoint(const char *text, size_t length) {
-    qrl_env *cartpole = NULL;
-    qrl_env *bandit = NULL;
-    MUST(specimen_env(SPECIMEN_LANES, &cartpole));
-    MUST(specimen_env(SPECIMEN_FOCK, &bandit));
-    qrl_env *const pairs[][2] = {{cartpole}, {bandit}, {cartpole, cartpole}, {NULL}};
     qrl_status status = QRL_ERROR_ARGUMENT;
-    for (size_t i = 0; status == QRL_ERROR_ARGUMENT && i < sizeof pairs / sizeof *pairs; i++) {
-        status = resume_on(pairs[i][0], pairs[i][1], text, length);
+    for (specimen kind = 0; status == QRL_ERROR_ARGUMENT && kind <= SPECIMENS; kind++) {
+        qrl_env *env = NULL;
+        MUST(specimen_env(kind % SPECIMENS, &env));
+        status = resume_on(env, kind == SPECIMENS ? env : NULL, text, length);
+        qrl_env_free(env);
     }
-    qrl_env_free(cartpole);
-    qrl_env_free(bandit);
-    return status == QRL_OK;
+    return (status == QRL_ERROR_ARGUMENT ? resume_on(NULL, NULL, text, length) : status) == QRL_OK;
 }
 
 static bool observe_on(specimen kind, const char *const *products, size_t count) {

@@ -11,8 +11,10 @@ static void differentiate(const specimen_set *set) {
     double gradient[SPECIMEN_INPUTS];
     OK(qrl_circuit_gradient(set->circuit, NUMBERS, SPECIMEN_PARAMS, 1, NUMBERS, SPECIMEN_INPUTS,
                             NULL, 0, NULL, 0, gradient, SPECIMEN_PARAMS, NULL, 0));
-    OK(qrl_policy_gradient(set->policy, 1, NUMBERS, SPECIMEN_INPUTS, NUMBERS, SPECIMEN_ACTIONS,
-                           NULL, 0, gradient, SPECIMEN_INPUTS));
+    if (set->kind != SPECIMEN_GAUSSIAN) {
+        OK(qrl_policy_gradient(set->policy, 1, NUMBERS, SPECIMEN_INPUTS, NUMBERS, SPECIMEN_SCORES,
+                               NULL, 0, gradient, SPECIMEN_INPUTS));
+    }
 }
 
 Test(resources, gradients_keep_memory_flat) {

@@ -59,21 +59,69 @@ qrl_status specimen_circuit(specimen kind, qrl_circuit **circuit) {
     return kind == SPECIMEN_DENSE ? add_matrices(*circuit) : QRL_OK;
 }
 
+static int32_t drift(void *user, const qrl_env_batch *batch) {
+    (void)user;
+    for (size_t i = 0; i < batch->count; i++) {
+        for (size_t k = 0; k < SPECIMEN_INPUTS; k++) {
+            batch->observations[i * SPECIMEN_INPUTS + k] = (double)(batch->seeds[i] >> 8 * k & 255);
+        }
+    }
+    return 0;
+}
+
+static int32_t push(void *user, const qrl_env_batch *batch) {
+    for (size_t i = 0; i < batch->count; i++) {
+        batch->rewards[i] = batch->action_values[i] + (double)(batch->seeds[i] >> 60);
+        batch->terminated[i] = batch->seeds[i] % 11 == 0;
+    }
+    return drift(user, batch);
+}
+
+/* Its episodes are short, and its scale unknown. */
+static qrl_status create_plant(bool real, qrl_env **env) {
+    const qrl_space actions = {sizeof actions,    1,   &(double){1}, &(double){2},
+                               &(uint8_t){!real}, NULL};
+    qrl_env_options options;
+    TRY(qrl_env_options_init(&options, sizeof options));
+    options.name = real ? "dial" : "switch";
+    options.observation_size = SPECIMEN_INPUTS;
+    options.action_space = &actions;
+    options.max_steps = 4;
+    options.max_batch = 1024;
+    options.thread_safe = 1;
+    options.reset = drift;
+    options.step = push;
+    return qrl_env_create_custom(&options, env);
+}
+
 qrl_status specimen_env(specimen kind, qrl_env **env) {
     static const double payouts[] = {0.1, 0.8, 0.7, 0.2, 0.4, 0.6, 0.9, 0.3};
+    if (kind >= SPECIMEN_GAUSSIAN) {
+        return create_plant(kind == SPECIMEN_GAUSSIAN, env);
+    }
     return kind == SPECIMEN_FOCK
-               ? qrl_env_create_bandit(SPECIMEN_INPUTS, SPECIMEN_ACTIONS, payouts, 8, env)
+               ? qrl_env_create_bandit(SPECIMEN_INPUTS, SPECIMEN_SCORES, payouts, 8, env)
                : qrl_env_create("CartPole-v0", env);
 }
 
-qrl_status specimen_policy(specimen kind, const qrl_circuit *circuit, qrl_policy **policy) {
+qrl_status specimen_policy(specimen kind, const qrl_circuit *circuit, const qrl_env *env,
+                           qrl_policy **policy) {
     static const double scale[SPECIMEN_INPUTS] = {2.4, 2.5, 1.25, 2.5};
     static const int32_t map[] = {0, 1, 1, 1, 0, 0, 1, 0};
+    if (kind == SPECIMEN_NETWORK) {
+        const qrl_classical_options options = {sizeof options, QRL_HEAD_Q, 0};
+        return qrl_policy_create_classical(env, (uint32_t[]){3, 2}, 2, &options, policy);
+    }
+    qrl_env_info info;
     qrl_policy_options options;
+    TRY(qrl_env_get_info(env, &info, sizeof info));
     TRY(qrl_policy_options_init(&options, sizeof options));
     options.head = kind == SPECIMEN_DENSE ? QRL_HEAD_SOFTMAX : QRL_HEAD_AUTO;
-    options.scale = scale;
-    options.scale_length = SPECIMEN_INPUTS;
+    options.action_space = info.action_space;
+    if (kind != SPECIMEN_GAUSSIAN) {
+        options.scale = scale;
+        options.scale_length = SPECIMEN_INPUTS;
+    }
     if (kind == SPECIMEN_OUTCOME_MAP) {
         options.outcome_map = map;
         options.outcome_map_length = 8;
@@ -99,10 +147,12 @@ qrl_status specimen_trainer(specimen kind, qrl_policy *policy, qrl_env *env,
                             qrl_trainer **trainer) {
     static const double ranges[3][8] = {{0, 0.01}, {0, 0.02}, {0, 0.03}};
     static const double weights[SPECIMEN_INPUTS] = {1, 0, 2, 0.5};
-    const int32_t algorithm =
-        kind == SPECIMEN_OUTCOME_MAP ? QRL_ALGORITHM_REGQPG : QRL_ALGORITHM_AUTO;
+    static const int32_t algorithms[SPECIMENS] = {
+        [SPECIMEN_LANES] = QRL_ALGORITHM_NATURAL, [SPECIMEN_OUTCOME_MAP] = QRL_ALGORITHM_REGQPG,
+        [SPECIMEN_DENSE] = QRL_ALGORITHM_PPO,     [SPECIMEN_FOCK] = QRL_ALGORITHM_BANDIT,
+        [SPECIMEN_GAUSSIAN] = QRL_ALGORITHM_SAC,  [SPECIMEN_NETWORK] = QRL_ALGORITHM_DQN};
     qrl_trainer_options options;
-    TRY(qrl_trainer_options_init(policy, env, algorithm, &options, sizeof options));
+    TRY(qrl_trainer_options_init(policy, env, algorithms[kind], &options, sizeof options));
     if (kind == SPECIMEN_LANES) {
         TRY(qrl_trainer_options_set_curriculum(&options, ranges[0],
                                                sizeof ranges / sizeof(double)));
@@ -115,6 +165,11 @@ qrl_status specimen_trainer(specimen kind, qrl_policy *policy, qrl_env *env,
     }
     options.batch_episodes = 2;
     options.validation_episodes = 2;
+    options.critic_units = 2;
+    options.epochs = 1;
+    options.minibatch = 16;
+    options.replay_steps = SPECIMEN_REPLAY;
+    options.replay_ratio = 0.25;
     return qrl_trainer_create(policy, env, &options, trainer);
 }
 
@@ -122,7 +177,7 @@ specimen_set specimens_create(specimen kind, int updates) {
     specimen_set set = {.kind = kind};
     MUST(specimen_circuit(kind, &set.circuit));
     MUST(specimen_env(kind, &set.env));
-    MUST(specimen_policy(kind, set.circuit, &set.policy));
+    MUST(specimen_policy(kind, set.circuit, set.env, &set.policy));
     MUST(specimen_trainer(kind, set.policy, set.env, &set.trainer));
     for (int i = 0; i < updates; i++) {
         MUST(qrl_trainer_step(set.trainer, NULL, 0));

@@ -14,18 +14,24 @@ _Noreturn void give_up(const char *what, const char *file, int line);
 typedef enum {
     SPECIMEN_LANES,       /* parity head; natural gradient with a curriculum */
     SPECIMEN_OUTCOME_MAP, /* lanes in float32; RegQPG */
-    SPECIMEN_DENSE,       /* matrix gates and observables; softmax head; natural gradient */
+    SPECIMEN_DENSE,       /* matrix gates and observables; softmax head; PPO */
     SPECIMEN_FOCK,        /* proportional head; the bandit algorithm */
+    SPECIMEN_GAUSSIAN,    /* lanes; a real action and a learnt scale; SAC */
+    SPECIMEN_NETWORK,     /* a classical policy; Q head; DQN */
     SPECIMENS
 } specimen;
 
-/* Every specimen has these. */
-enum { SPECIMEN_INPUTS = 4, SPECIMEN_ACTIONS = 2, SPECIMEN_PARAMS = 3 };
+/* Every specimen has these. Its policy gives two scores, and its action is one number. */
+enum { SPECIMEN_INPUTS = 4, SPECIMEN_SCORES = 2, SPECIMEN_PARAMS = 3 };
+
+/* The steps that the last two keep for replay. Their second update has filled the ring. */
+enum { SPECIMEN_REPLAY = 13 };
 
 /* On failure, `circuit` may hold a part-built one for the caller to free. */
 qrl_status specimen_circuit(specimen kind, qrl_circuit **circuit);
 qrl_status specimen_env(specimen kind, qrl_env **env);
-qrl_status specimen_policy(specimen kind, const qrl_circuit *circuit, qrl_policy **policy);
+qrl_status specimen_policy(specimen kind, const qrl_circuit *circuit, const qrl_env *env,
+                           qrl_policy **policy);
 /* Another on the same circuit, with discrete observations, two numbers an action, and layouts. */
 qrl_status spaced_policy(const qrl_circuit *circuit, qrl_policy **policy);
 qrl_status specimen_trainer(specimen kind, qrl_policy *policy, qrl_env *env, qrl_trainer **trainer);

@@ -40,4 +40,4 @@ $(FUZZERS:%=fuzz-%): fuzz-%: $(FUZZ)/% $(FUZZ)/words
 	@echo "Fuzzing the $* parser for $(FUZZ_SECONDS) s"
 	@QRL_ISA=baseline OPENBLAS_NUM_THREADS=1 ASAN_OPTIONS=allocator_may_return_null=1 \
 		$< $(FUZZ)/corpus/$* -dict=$(FUZZ)/words -max_total_time=$(FUZZ_SECONDS) -timeout=30 \
-		-max_len=16384 -artifact_prefix=$<- -verbosity=0 -print_funcs=0 -print_final_stats=1
+		-max_len=65536 -artifact_prefix=$<- -verbosity=0 -print_funcs=0 -print_final_stats=1

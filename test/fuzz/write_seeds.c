@@ -20,7 +20,7 @@ static void write_wide_model(void) {
 }
 
 static void write_specimen(specimen kind) {
-    specimen_set set = specimens_create(kind, 1);
+    specimen_set set = specimens_create(kind, 2);
     qrl_policy *spaced = NULL;
     char path[32];
     snprintf(path, sizeof path, "model/seed%d", kind);

@@ -24,23 +24,28 @@ static uint64_t digest(uint64_t hash, const void *data, size_t bytes) {
 static uint64_t run_batch(qrl_policy *policy, size_t batch) {
     qrl_policy_info info;
     MUST(qrl_policy_get_info(policy, &info, sizeof info));
-    const size_t length = batch * info.actions;
+    const size_t length = batch * info.scores;
     double *results = calloc(length + info.params, sizeof *results);
     MUST_HOLD(results != NULL);
-    MUST(qrl_policy_probabilities(policy, batch, numbers, batch * INPUTS, results, length));
-    MUST(qrl_policy_gradient(policy, batch, numbers, batch * INPUTS, numbers, length,
-                             results + length, info.params, NULL, 0));
+    MUST(qrl_policy_scores(policy, batch, numbers, batch * INPUTS, results, length));
+    if (info.actions > 0) {
+        MUST(qrl_policy_gradient(policy, batch, numbers, batch * INPUTS, numbers, length,
+                                 results + length, info.params, NULL, 0));
+    }
     const uint64_t hash = digest(1, results, (length + info.params) * sizeof *results);
     free(results);
     return hash;
 }
 
-static uint64_t train_and_evaluate(qrl_policy *policy, qrl_env *env, uint32_t episodes,
-                                   uint32_t threads) {
+static uint64_t train_and_evaluate(qrl_policy *policy, qrl_env *env, int32_t algorithm,
+                                   uint32_t episodes, uint32_t threads) {
     qrl_trainer_options options;
-    MUST(qrl_trainer_options_init(policy, env, QRL_ALGORITHM_AUTO, &options, sizeof options));
+    MUST(qrl_trainer_options_init(policy, env, algorithm, &options, sizeof options));
     options.threads = threads;
     options.batch_episodes = options.validation_episodes = episodes;
+    options.critic_units = 4;
+    options.epochs = 1;
+    options.replay_ratio = 0.01;
     qrl_trainer *trainer = NULL;
     MUST(qrl_trainer_create(policy, env, &options, &trainer));
     for (int update = 0; update < 2; update++) {
@@ -103,9 +108,9 @@ static void *work_alone(void *argument) {
         MUST(qrl_env_create("CartPole-v0", &env));
         qrl_policy *policies[] = {large_policy(4, 0, 0), large_policy(9, 0, 5),
                                   large_policy(0, 4, 0)};
-        const uint64_t hashes[] = {train_and_evaluate(policies[0], env, 10, 1),
-                                   run_batch(policies[1], 4), run_batch(policies[2], 2),
-                                   run_batch(work->clone, 10)};
+        const uint64_t hashes[] = {
+            train_and_evaluate(policies[0], env, QRL_ALGORITHM_NATURAL, 10, 1),
+            run_batch(policies[1], 4), run_batch(policies[2], 2), run_batch(work->clone, 10)};
         work->hash = digest(work->hash, hashes, sizeof hashes);
         for (int i = 0; i < 3; i++) {
             qrl_policy_free(policies[i]);
@@ -151,7 +156,10 @@ static void check_training(specimen kind) {
     uint64_t hashes[2];
     for (int i = 0; i < 2; i++) {
         specimen_set set = specimens_create(kind, 0);
-        hashes[i] = train_and_evaluate(set.policy, set.env, 500, i ? POOL_THREADS : 1);
+        qrl_trainer_options own;
+        MUST(qrl_trainer_get_options(set.trainer, &own, sizeof own));
+        hashes[i] =
+            train_and_evaluate(set.policy, set.env, own.algorithm, 500, i ? POOL_THREADS : 1);
         specimens_free(&set);
     }
     MUST_HOLD(hashes[0] == hashes[1]);
