@@ -1,5 +1,5 @@
-/* Times the real-time calls one by one on the paper's policy. Each time includes one reading of the
- * clock, which the first row shows alone. */
+/* Times the real-time calls one by one on the paper's policy, and then on others. Each time
+ * includes one reading of the clock, which the first row shows alone. */
 #include "faults/specimens.h"
 
 #include <stdio.h>
@@ -10,6 +10,7 @@
 enum { CALLS = 1000000, PACED_CALLS = 3000, INPUTS = 4, PARAMS = 56 };
 
 static qrl_policy *policy;
+static size_t observed = INPUTS;
 static double observation[INPUTS], params[PARAMS], out[INPUTS];
 static int32_t action;
 
@@ -30,6 +31,10 @@ static qrl_status replace_and_act(void) {
     params[0] = observation[0];
     MUST(qrl_policy_set_params(policy, params, PARAMS));
     return act();
+}
+
+static qrl_status act_values(void) {
+    return qrl_policy_act_values(policy, observation, observed, 1, out, 1);
 }
 
 static int64_t now(void) {
@@ -61,6 +66,21 @@ static void measure(const char *name, qrl_status (*call)(void), bool paced) {
            times[calls * 999 / 1000], times[calls - 1]);
 }
 
+/* NULL `hidden` layers mean the default circuit. */
+static void measure_other(const char *name, const char *task, const uint32_t *hidden,
+                          size_t layers) {
+    qrl_env *env = NULL;
+    qrl_env_info info;
+    MUST(qrl_env_create(task, &env));
+    MUST(qrl_env_get_info(env, &info, sizeof info));
+    MUST(hidden ? qrl_policy_create_classical(env, hidden, layers, NULL, &policy)
+                : qrl_policy_create_for_env(env, NULL, &policy));
+    observed = info.observation_size;
+    measure(name, act_values, false);
+    qrl_policy_free(policy);
+    qrl_env_free(env);
+}
+
 int main(void) {
     qrl_env *env = NULL;
     MUST(qrl_env_create("CartPole-v0", &env));
@@ -79,5 +99,8 @@ int main(void) {
     measure("act, after sleeping 1 ms", act, true);
     qrl_policy_free(policy);
     qrl_env_free(env);
+    measure_other("a real action, 4 qubits", "Pendulum-v1", NULL, 0);
+    measure_other("a linear policy", "CartPole-v0", (uint32_t[]){0}, 0);
+    measure_other("two layers of 32 units", "CartPole-v0", (uint32_t[]){32, 32}, 2);
     return 0;
 }

@@ -16,12 +16,12 @@
 
 /* docs/embedding.md promises this. */
 enum { STACK_BOUND = 16384 };
-enum { STACK_BYTES = 1 << 20, PAINT = 0xa5, INPUTS = 4, MOST_ACTIONS = 4, MOST_PARAMS = 512 };
+enum { STACK_BYTES = 1 << 20, PAINT = 0xa5, INPUTS = 4, MOST_SCORES = 6, MOST_PARAMS = 2048 };
 enum { BATCH = 1001 };
 
 typedef struct trial {
     bool (*body)(const struct trial *setting);
-    qrl_policy *policy;
+    qrl_policy *policy, *clone, *stranger;
     qrl_policy_info info;
     long acts;
 
@@ -65,70 +65,103 @@ static void run_trial(trial *run) {
 
 /* ---- The calls ---- */
 
-/* These are static to keep them out of the stack's measure. */
-static double observations[BATCH * INPUTS], results[BATCH * MOST_ACTIONS], params[MOST_PARAMS];
+/* These are static to keep them out of the stack's measure. An observation's last number is 0, 1 or
+ * 2, which some policies take as a discrete one. */
+static double observations[BATCH * INPUTS], results[BATCH * MOST_SCORES], params[MOST_PARAMS];
 
-static bool refuses_observation(const trial *run, double bad) {
-    const double observation[INPUTS] = {0, 0, bad, 0};
+static bool is_discrete(const trial *run) { return run->info.actions > 0; }
+static bool is_index(const trial *run) {
+    return is_discrete(run) && run->info.action_space->length == 1;
+}
+
+/* Whether each call on the observation gives `status`, or is refused if it has no meaning here. */
+static bool all_give(const trial *run, const double *observation, size_t length, int32_t greedy,
+                     qrl_status status) {
+    qrl_policy *policy = run->policy;
+    const qrl_space *space = run->info.action_space;
+    const qrl_status if_discrete = is_discrete(run) ? status : QRL_ERROR_UNSUPPORTED;
     int32_t action = 0;
-    return qrl_policy_act(run->policy, observation, INPUTS, 1, &action) == QRL_ERROR_ARGUMENT &&
-           action == -1 && strstr(qrl_last_error(), "observation[2]") &&
-           qrl_policy_probabilities(run->policy, 1, observation, INPUTS, results,
-                                    run->info.actions) == QRL_ERROR_ARGUMENT &&
-           qrl_policy_certified_radius(run->policy, observation, INPUTS, results, INPUTS) ==
-               QRL_ERROR_ARGUMENT;
+    return qrl_policy_scores(policy, 1, observation, length, results, run->info.scores) == status &&
+           qrl_policy_probabilities(policy, 1, observation, length, results, run->info.scores) ==
+               if_discrete &&
+           qrl_policy_certified_radius(policy, observation, length, results, INPUTS) ==
+               if_discrete &&
+           qrl_policy_act(policy, observation, length, greedy, &action) ==
+               (is_index(run) ? status : QRL_ERROR_UNSUPPORTED) &&
+           (action >= 0) == (is_index(run) && status == QRL_OK) &&
+           qrl_policy_act_values(policy, observation, length, greedy, results, space->length) ==
+               status &&
+           (status == QRL_OK ? *results >= *space->low && *results <= *space->high
+                             : isnan(*results));
+}
+
+static bool refuses_observations(const trial *run) {
+    static const double wrong[][INPUTS] = {{0, 0, NAN, 0}, {0, -INFINITY, 0, 0}, {0, 0, 0, 2.5}};
+    const bool has_discrete = run->info.observation_space->discrete[INPUTS - 1];
+    return all_give(run, wrong[0], INPUTS, 1, QRL_ERROR_ARGUMENT) &&
+           strstr(qrl_last_error(), "observation[2]") &&
+           all_give(run, wrong[1], INPUTS, 0, QRL_ERROR_ARGUMENT) &&
+           all_give(run, wrong[2], INPUTS, 1, has_discrete ? QRL_ERROR_ARGUMENT : QRL_OK) &&
+           all_give(run, observations, INPUTS - 1, 1, QRL_ERROR_ARGUMENT) &&
+           all_give(run, NULL, INPUTS, 1, QRL_ERROR_ARGUMENT);
 }
 
 static bool refuses_misuse(const trial *run) {
-    int32_t action = 0;
     params[0] = NAN;
     return qrl_policy_set_params(run->policy, params, run->info.params) == QRL_ERROR_ARGUMENT &&
            qrl_policy_set_params(run->policy, params, 1) == QRL_ERROR_ARGUMENT &&
-           qrl_policy_act(run->policy, observations, INPUTS - 1, 1, &action) ==
-               QRL_ERROR_ARGUMENT &&
-           qrl_policy_act(run->policy, observations, INPUTS, 2, &action) == QRL_ERROR_ARGUMENT &&
-           qrl_policy_act(run->policy, NULL, INPUTS, 1, &action) == QRL_ERROR_ARGUMENT;
+           qrl_policy_update_from(run->policy, run->stranger) == QRL_ERROR_ARGUMENT &&
+           qrl_policy_update_from(run->policy, NULL) == QRL_ERROR_ARGUMENT &&
+           qrl_policy_act_values(run->policy, observations, INPUTS, 2, results,
+                                 run->info.action_space->length) == QRL_ERROR_ARGUMENT &&
+           qrl_policy_act_values(run->policy, observations, INPUTS, 1, results, 3) ==
+               QRL_ERROR_ARGUMENT;
 }
 
-static bool replaces_params(const trial *run, double size) {
+/* The parameters go by way of the clone. */
+static bool replaces_params(const trial *run, double size, double frequency) {
     for (uint32_t i = 0; i < run->info.params; i++) {
-        params[i] = size * cos(i + size);
+        params[i] = size * cos(frequency * (i + size));
     }
-    return qrl_policy_set_params(run->policy, params, run->info.params) == QRL_OK;
+    return qrl_policy_set_params(run->clone, params, run->info.params) == QRL_OK &&
+           qrl_policy_update_from(run->policy, run->clone) == QRL_OK;
 }
 
-/* Huge angles take the slow path of sine and cosine, and larger ones overflow. */
-static bool survives_huge_angles(const trial *run) {
-    static const double huge[INPUTS] = {1e25, -1e20, 1e15, 1e10};
-    static const double overflowing[INPUTS] = {1e308, 1e308, 1e308, 1e308};
-    int32_t action = 0;
-    return replaces_params(run, 1e9) &&
-           qrl_policy_act(run->policy, huge, INPUTS, 1, &action) == QRL_OK &&
-           qrl_policy_act(run->policy, overflowing, INPUTS, 1, &action) == QRL_ERROR_NUMERIC &&
-           action == -1;
+/* Huge angles take the slow path of sine and cosine, and larger numbers overflow. */
+static bool survives_huge_numbers(const trial *run) {
+    static const double huge[INPUTS] = {1e25, -1e20, 1e15, 2};
+    static const double overflowing[INPUTS] = {1e308, 1e308, 1e308, 2};
+    return replaces_params(run, 1e9, 1) && all_give(run, huge, INPUTS, 0, QRL_OK) &&
+           replaces_params(run, 1.7e308, 0) &&
+           all_give(run, overflowing, INPUTS, 1, QRL_ERROR_NUMERIC);
 }
 
 static bool control(const trial *run) {
-    bool good = refuses_observation(run, NAN) && refuses_observation(run, -INFINITY) &&
-                refuses_misuse(run) && survives_huge_angles(run);
+    bool good = refuses_observations(run) && refuses_misuse(run) && survives_huge_numbers(run);
     for (long i = 0; good && i < run->acts; i++) {
-        const double *observation = observations + i % BATCH * INPUTS;
-        int32_t action = -1;
-        good = (i % 100 != 0 || replaces_params(run, 1 + (double)(i % 7))) &&
-               qrl_policy_act(run->policy, observation, INPUTS, (int32_t)(i % 2), &action) == 0 &&
-               action >= 0 && action < (int32_t)run->info.actions &&
-               qrl_policy_probabilities(run->policy, 1, observation, INPUTS, results,
-                                        run->info.actions) == QRL_OK &&
-               qrl_policy_certified_radius(run->policy, observation, INPUTS, results, INPUTS) == 0;
+        good = (i % 100 != 0 || replaces_params(run, 1 + (double)(i % 7), 1)) &&
+               all_give(run, observations + i % BATCH * INPUTS, INPUTS, (int32_t)(i % 2), QRL_OK);
     }
     const size_t batch = run->acts < BATCH ? (size_t)run->acts : BATCH;
-    return good && qrl_policy_probabilities(run->policy, batch, observations, batch * INPUTS,
-                                            results, batch * run->info.actions) == QRL_OK;
+    return good && (is_discrete(run) ? qrl_policy_probabilities : qrl_policy_scores)(
+                       run->policy, batch, observations, batch * INPUTS, results,
+                       batch * run->info.scores) == QRL_OK;
+}
+
+static qrl_policy *policy_of_another_shape(void) {
+    qrl_env *env = NULL;
+    qrl_policy *policy = NULL;
+    MUST(qrl_env_create("Acrobot-v1", &env));
+    MUST(qrl_policy_create_for_env(env, NULL, &policy));
+    qrl_env_free(env);
+    return policy;
 }
 
 /* Frees the policy, and returns the stack that it used. */
 static size_t check_policy(qrl_policy *policy, long acts) {
     trial run = {.body = control, .policy = policy, .acts = acts};
+    run.stranger = policy_of_another_shape();
+    MUST(qrl_policy_clone(policy, &run.clone));
     MUST(qrl_policy_get_info(policy, &run.info, sizeof run.info));
     MUST_HOLD(run.info.realtime == 1 && run.info.params <= MOST_PARAMS);
     run_trial(&run);
@@ -136,6 +169,8 @@ static size_t check_policy(qrl_policy *policy, long acts) {
     MUST_HOLD(run.correct);
     MUST_HOLD(run.allocations == 0);
     MUST_HOLD(run.locks == 0);
+    qrl_policy_free(run.stranger);
+    qrl_policy_free(run.clone);
     qrl_policy_free(policy);
     return run.stack_used;
 }
@@ -159,6 +194,33 @@ static qrl_policy *ansatz_policy(uint32_t qubits, int32_t precision, int32_t hea
     MUST(qrl_circuit_create_regqpg(&shape, 3, &circuit));
     MUST(qrl_policy_create(circuit, &options, &policy));
     qrl_circuit_free(circuit);
+    return policy;
+}
+
+static int32_t do_nothing(void *user, const qrl_env_batch *batch) { return user && batch; }
+
+/* An action has two numbers, and an observation a discrete one. Negative `layers` mean qubits. */
+static qrl_policy *ready_policy(int32_t head, int layers) {
+    static const double low[] = {0, 0, 0, 0};
+    static const double high[] = {2, 2, 2, 2};
+    static const uint8_t discrete[] = {0, 0, 0, 1, 1};
+    qrl_env_options shape;
+    MUST(qrl_env_options_init(&shape, sizeof shape));
+    shape.observation_space = &(qrl_space){sizeof(qrl_space), INPUTS, low, high, discrete, NULL};
+    shape.action_space = &(qrl_space){
+        sizeof(qrl_space), 2, low, high, discrete + (head == QRL_HEAD_GAUSSIAN ? 0 : 3), NULL};
+    shape.reset = shape.step = do_nothing;
+    const qrl_classical_options classical = {sizeof classical, head, 0};
+    qrl_ansatz_options ansatz;
+    MUST(qrl_ansatz_options_init(&ansatz, sizeof ansatz));
+    ansatz.head = head;
+    qrl_env *env = NULL;
+    qrl_policy *policy = NULL;
+    MUST(qrl_env_create_custom(&shape, &env));
+    MUST(layers < 0 ? qrl_policy_create_for_env(env, &ansatz, &policy)
+                    : qrl_policy_create_classical(env, (uint32_t[]){32, 32}, (size_t)layers,
+                                                  &classical, &policy));
+    qrl_env_free(env);
     return policy;
 }
 
@@ -189,6 +251,16 @@ static size_t check_policies(long paper_acts) {
         {ansatz_policy(14, QRL_PRECISION_FLOAT64, QRL_HEAD_BORN, 2), 2},
         {specimen_copy(SPECIMEN_LANES, false), 2000},
         {specimen_copy(SPECIMEN_OUTCOME_MAP, true), 2000},
+        {specimen_copy(SPECIMEN_GAUSSIAN, true), 2000},
+        {specimen_copy(SPECIMEN_NETWORK, true), 2000},
+        {ready_policy(QRL_HEAD_SOFTMAX, -1), 2000},
+        {ready_policy(QRL_HEAD_SOFTMAX, 0), 2000},
+        {ready_policy(QRL_HEAD_SOFTMAX, 2), 2000},
+        {ready_policy(QRL_HEAD_Q, -1), 2000},
+        {ready_policy(QRL_HEAD_Q, 0), 2000},
+        {ready_policy(QRL_HEAD_GAUSSIAN, -1), 2000},
+        {ready_policy(QRL_HEAD_GAUSSIAN, 0), 2000},
+        {ready_policy(QRL_HEAD_GAUSSIAN, 2), 2000},
     };
     size_t most = 0;
     for (size_t i = 0; i < sizeof cases / sizeof *cases; i++) {
@@ -226,7 +298,8 @@ static void check_who_lacks_the_promise(void) {
     for (specimen kind = 0; kind < SPECIMENS; kind++) {
         specimen_set set = specimens_create(kind, 0);
         qrl_policy_info info;
-        MUST(qrl_policy_set_threads(set.policy, kind < SPECIMEN_DENSE ? 2 : 1));
+        const bool slow_engine = kind == SPECIMEN_DENSE || kind == SPECIMEN_FOCK;
+        MUST(qrl_policy_set_threads(set.policy, slow_engine ? 1 : 2));
         MUST(qrl_policy_get_info(set.policy, &info, sizeof info));
         MUST_HOLD(info.realtime == 0);
         specimens_free(&set);
@@ -243,10 +316,10 @@ static bool can_force_isa(const char *name) {
 void check_realtime_promise(void) {
     static const char *const isas[] = {"baseline", "wide", "avx2", "avx512"};
     for (int i = 0; i < BATCH * INPUTS; i++) {
-        observations[i] = sin(i);
+        observations[i] = i % INPUTS == INPUTS - 1 ? i % 3 : sin(i);
     }
-    size_t most = check_policies(1000000);
-    printf("A million acts made no allocation, lock, system call or BLAS call. Stack: %zu bytes\n",
+    size_t most = check_policies(200000);
+    printf("A million calls made no allocation, lock, system call or BLAS call. Stack: %zu bytes\n",
            most);
     check_instruments();
     check_who_lacks_the_promise();
