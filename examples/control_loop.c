@@ -71,9 +71,8 @@ typedef struct {
 typedef struct {
     batch records;
     atomic_bool has_records;
-    double *params;
-    size_t param_count;
-    atomic_bool has_params;
+    qrl_policy *learnt;
+    atomic_bool has_learnt;
     atomic_bool stop;
     qrl_policy *learner; /* the training thread's alone */
 } exchange;
@@ -105,10 +104,10 @@ static void *train(void *argument) {
     qrl_trainer *trainer = NULL;
     check(qrl_trainer_create(shared->learner, NULL, &options, &trainer));
     while (!atomic_load(&shared->stop)) {
-        if (atomic_load(&shared->has_records) && !atomic_load(&shared->has_params)) {
+        if (atomic_load(&shared->has_records) && !atomic_load(&shared->has_learnt)) {
             learn(trainer, &shared->records);
-            check(qrl_policy_get_params(shared->learner, shared->params, shared->param_count));
-            atomic_store(&shared->has_params, true);
+            check(qrl_policy_update_from(shared->learnt, shared->learner));
+            atomic_store(&shared->has_learnt, true);
             atomic_store(&shared->has_records, false);
         }
         nanosleep(&(struct timespec){.tv_nsec = 5 * PERIOD}, NULL);
@@ -135,10 +134,9 @@ static long long now(void) {
 
 /* Gives -1 for a NaN or infinite reading. Actions are sampled, since learning needs that. */
 static int32_t decide(controller *control, exchange *shared) {
-    if (atomic_load(&shared->has_params)) {
-        control->updates +=
-            qrl_policy_set_params(control->policy, shared->params, shared->param_count) == QRL_OK;
-        atomic_store(&shared->has_params, false);
+    if (atomic_load(&shared->has_learnt)) {
+        control->updates += qrl_policy_update_from(control->policy, shared->learnt) == QRL_OK;
+        atomic_store(&shared->has_learnt, false);
     }
     int32_t action = -1;
     qrl_policy_act(control->policy, control->cart.sensors, SENSORS, 0, &action);
@@ -243,10 +241,9 @@ int main(int argc, char **argv) {
         return EXIT_FAILURE;
     }
     check(qrl_policy_clone(control.policy, &shared.learner));
-    shared.param_count = info.params;
-    shared.params = calloc(info.params + 1, sizeof *shared.params);
+    check(qrl_policy_clone(control.policy, &shared.learnt));
     pthread_t trainer;
-    if (!shared.params || pthread_create(&trainer, NULL, train, &shared) != 0) {
+    if (pthread_create(&trainer, NULL, train, &shared) != 0) {
         fprintf(stderr, "control_loop: cannot start the training thread\n");
         return EXIT_FAILURE;
     }
@@ -260,7 +257,7 @@ int main(int argc, char **argv) {
     printf("%-18s%10s%10s%10s%10s\n", "microseconds", "median", "99%", "99.9%", "worst");
     print_percentiles("to decide", control.deciding);
     print_percentiles("to wake up", control.waking);
-    free(shared.params);
+    qrl_policy_free(shared.learnt);
     qrl_policy_free(shared.learner);
     qrl_policy_free(control.policy);
     return EXIT_SUCCESS;
