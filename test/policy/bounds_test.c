@@ -53,8 +53,10 @@ static double slope_between(qrl_policy *policy, const double *from, const double
     return run > 0 ? rise / run : 0;
 }
 
-/* A short chord climbs at random towards the steepest place and direction. */
+/* A short chord climbs at random towards the steepest place and direction. Its length is fixed, so
+ * that rounding cannot pass for a slope. */
 static double climb(qrl_policy *policy, qrl_random *stream) {
+    const qrl_input_stage *stage = &policy->stage;
     double best[2][WIDTH] = {{0}};
     double steepest = -1;
     draw_point(policy, stream, 1, best[0]);
@@ -62,10 +64,13 @@ static double climb(qrl_policy *policy, qrl_random *stream) {
         double tried[2][WIDTH] = {{0}};
         double end[WIDTH];
         for (size_t i = 0; i < observed(policy); i++) {
-            const double step = policy->stage.space.discrete[i] ? 0 : policy->stage.scale[i];
-            tried[0][i] = best[0][i] + step * uniform(stream, -1, 1) * 5 / (5 + move);
-            tried[1][i] = best[1][i] + step * uniform(stream, -1, 1) * 5 / (5 + move);
-            end[i] = tried[0][i] + tried[1][i] / 100;
+            const double step = stage->space.discrete[i] ? 0 : 5.0 / (5 + move);
+            tried[0][i] = best[0][i] + step * uniform(stream, -1, 1) * stage->scale[i];
+            tried[1][i] = best[1][i] + step * uniform(stream, -1, 1);
+        }
+        const double length = sqrt(qrl_dot(tried[1], tried[1], WIDTH));
+        for (size_t i = 0; i < observed(policy); i++) {
+            end[i] = tried[0][i] + tried[1][i] / length * stage->scale[i] / 100;
         }
         const double slope = slope_between(policy, tried[0], end);
         if (slope > steepest) {
@@ -171,7 +176,7 @@ Test(bounds, hold_on_random_circuits) {
         qrl_policy *policy = random_policy(seed, &stream);
         const double bound = bound_of(policy, QRL_BOUND_TIGHT);
         const double found = steepest_slope(policy, &stream);
-        CHECK(found <= bound + (seed % 7 == 1 ? 1e-2 : 1e-10));
+        CHECK(found <= bound + (seed % 7 == 1 ? 1e-3 : 1e-10));
         CHECK(policy->head_kind != QRL_HEAD_BORN || bound <= bound_of(policy, QRL_BOUND_PAPER));
         closest = bound > 0 && seed % 7 != 1 ? fmax(closest, found / bound) : closest;
         broken += attack_certificates(policy, &stream, 1.05);
