@@ -20,7 +20,11 @@
  *
  * Threads. A handle serves one thread at a time, and distinct handles are independent, except that
  * a trainer, its policy and its environments count as one. A callback that runs or changes a handle
- * that its caller is using gets QRL_ERROR_BUSY. Results never depend on `threads`.
+ * that its caller is using gets QRL_ERROR_BUSY, except that an environment's callbacks may let the
+ * policy act. Results never depend on `threads`.
+ *
+ * Arithmetic. Calls, and their callbacks, run in the default floating-point mode whatever rounding
+ * or traps the host has set, and give the host's mode back.
  */
 #ifndef QRL_H
 #define QRL_H
@@ -55,9 +59,9 @@ enum qrl_limit {
     QRL_MAX_GATES = 1000000,
     /** Terms in all the angles of a circuit, and factors in all its observables. */
     QRL_MAX_TERMS = 4000000,
-    /** Parameters of a circuit. */
+    /** Parameters of a circuit, or of a classical policy's hidden layers. */
     QRL_MAX_PARAMS = 1000000,
-    /** Inputs of a circuit, and numbers in an environment's observation or state. */
+    /** Inputs of a model, and numbers in an environment's observation or state. */
     QRL_MAX_INPUTS = 65536,
     /** Observables of a circuit, and start values of an environment. */
     QRL_MAX_OUTPUTS = 1024,
@@ -586,7 +590,8 @@ enum qrl_head {
      * photon numbers; a circuit with none gets n on its first `actions` modes. */
     QRL_HEAD_PROPORTIONAL = 3,
     /** For real actions. Weights, as for softmax but with a bias, give the mean and the
-     * log-deviation of a normal draw for each number, and tanh squashes it into its bounds. */
+     * log-deviation of a normal draw for each number, and tanh squashes it into its bounds. The
+     * log-deviation counts from -5 to 2. */
     QRL_HEAD_GAUSSIAN = 4,
     /** Like softmax with a bias, but DQN trains the scores to be the actions' values. */
     QRL_HEAD_Q = 5
@@ -709,7 +714,8 @@ typedef struct qrl_policy_info {
     /** Whether qrl_policy_act(), qrl_policy_act_values(), qrl_policy_probabilities(),
      * qrl_policy_scores(), qrl_policy_certified_radius(), qrl_policy_set_params() and
      * qrl_policy_update_from() make no allocation, lock, system call or BLAS call, even when they
-     * fail. That holds with one thread, on the lanes engine and for classical policies. */
+     * fail. That holds with one thread, for circuits on the lanes engine and for classical
+     * policies. A long call still asks the thread's interrupt hook, if it has one. */
     int32_t realtime;
     /** `observation_size` divisors of the observation. */
     const double *scale;
@@ -781,7 +787,8 @@ QRL_API qrl_status qrl_policy_get_circuit(const qrl_policy *policy, qrl_circuit 
 QRL_API qrl_status qrl_policy_get_params(const qrl_policy *policy, double *params,
                                          size_t params_length);
 
-/** Replaces the parameters. */
+/** Replaces the parameters, and leaves the centre and the scale alone. To pass on what training
+ * has learnt, call qrl_policy_update_from(). */
 QRL_API qrl_status qrl_policy_set_params(qrl_policy *policy, const double *params,
                                          size_t params_length);
 
@@ -799,7 +806,7 @@ QRL_API qrl_status qrl_policy_get_stream(const qrl_policy *policy, uint64_t *pos
 QRL_API qrl_status qrl_policy_set_stream(qrl_policy *policy, uint64_t position);
 
 /** Lets large batches and registers use up to `threads` threads, as qrl_circuit_set_threads() does.
- */
+ * A classical policy runs a batch on one. */
 QRL_API qrl_status qrl_policy_set_threads(qrl_policy *policy, uint32_t threads);
 
 /** Picks a discrete action for an observation in the environment's own units: the most probable one
@@ -836,13 +843,14 @@ QRL_API qrl_status qrl_policy_gradient(qrl_policy *policy, size_t batch, const d
                                        size_t d_observations_length);
 
 /** Bounds the Euclidean change of the probabilities, or of the greedy real action, for a unit
- * change of the model's inputs. `kind` is a qrl_bound. */
+ * change of the model's inputs, which are observations in units of their scale. `kind` is a
+ * qrl_bound. A photonic policy has no bound, and no certified radius. */
 QRL_API qrl_status qrl_policy_lipschitz(const qrl_policy *policy, int32_t kind, double *bound);
 
 /** Writes one radius for each number of an observation, in the environment's own units: no joint
  * change strictly inside them alters the greedy discrete action. They are rounded down, 0 at a tie,
- * 1 for a discrete number, and infinite for one that the model does not use. This certifies one
- * decision, not the closed loop. */
+ * 1 for a discrete number, and infinite for one that no gate or hidden unit uses. This certifies
+ * one decision, not the closed loop. */
 QRL_API qrl_status qrl_policy_certified_radius(qrl_policy *policy, const double *observation,
                                                size_t observation_length, double *radii,
                                                size_t radii_length);
@@ -859,7 +867,8 @@ QRL_API qrl_status qrl_policy_to_json(const qrl_policy *policy, char **text);
 /** Reads a model file's text. */
 QRL_API qrl_status qrl_policy_from_json(const char *text, size_t text_length, qrl_policy **policy);
 
-/** Writes a qubit policy as OpenQASM 3, with raw observations as the inputs s0, s1, ... */
+/** Writes a qubit policy as OpenQASM 3, with raw observations as the inputs s0, s1, ... Its
+ * comments say which to clip or to spread over several inputs, and how shots become actions. */
 QRL_API qrl_status qrl_policy_to_qasm(const qrl_policy *policy, char **text);
 
 /** Writes a qubit or classical policy as one C99 file that needs only math.h. It defines
