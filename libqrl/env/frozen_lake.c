@@ -40,7 +40,8 @@ static int32_t step(void *user, const qrl_env_batch *batch) {
 void qrl_describe_frozen_lake(qrl_env_options *options) {
     static const double cells[] = {0, SIDE * SIDE - 1};
     static const uint8_t discrete[] = {1};
-    static const qrl_space observations = {sizeof observations, 1, cells, cells + 1, discrete, NULL};
+    static const qrl_space observations = {sizeof observations, 1,        cells,
+                                           cells + 1,           discrete, NULL};
     options->observation_space = &observations;
     options->state_size = 1;
     options->actions = DIRECTIONS;

@@ -80,8 +80,9 @@ QRL_INLINE qrl_vector tanh_of(qrl_vector x) {
     for (int n = TERMS; n > 1; n--) {
         series = 1 + series * r * (1 / (qrl_real)n);
     }
-    typedef __typeof__(_Generic((qrl_real)0, float: (uint32_t)0, default: (uint64_t)0))
-        unsigned_bits QRL_VECTOR_OF;
+    typedef __typeof__(_Generic((qrl_real)0, float
+                                : (uint32_t)0, default
+                                : (uint64_t)0)) unsigned_bits QRL_VECTOR_OF;
     const qrl_vector power =
         (qrl_vector)(((unsigned_bits)rounded << FRACTION_BITS) + (unsigned_bits)qrl_splat(1));
     const qrl_vector m = power * (series * r) + (power - 1);
@@ -160,7 +161,8 @@ static void forward(const qrl_network *network, const double *inputs, double *ou
     write_rows(network->count, shape->widths[shape->layers], level->values, level->stride, outputs);
 }
 
-static void add_layer_gradient(const qrl_network *network, size_t layer, double *restrict d_params) {
+static void add_layer_gradient(const qrl_network *network, size_t layer,
+                               double *restrict d_params) {
     static const qrl_real one = 1;
     const size_t inputs = network->shape.widths[layer];
     const size_t units = network->shape.widths[layer + 1];

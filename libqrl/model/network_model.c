@@ -208,10 +208,11 @@ static double error(const qrl_model *model, const double *inputs) {
         size = fmax(size, fabs(inputs[i]));
     }
     double drift = 4 * DBL_EPSILON * size;
-    for (size_t i = 0; i < model->network->layers; i++, size = 1) {
+    for (size_t i = 0; i < model->network->layers; i++) {
         const layer_view layer = view_layer(model, i);
         drift = bound_sums(layer) * (drift + (double)(layer.inputs + 2) * DBL_EPSILON * size) +
                 64 * DBL_EPSILON;
+        size = 1; /* of any unit */
     }
     return drift + model->outputs * DBL_EPSILON * size;
 }

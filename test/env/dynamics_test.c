@@ -8,12 +8,6 @@ typedef struct {
     uint8_t terminated, truncated;
 } outcome;
 
-static qrl_env_info info_of(const qrl_env *env) {
-    qrl_env_info info;
-    OK(qrl_env_get_info(env, &info, sizeof info));
-    return info;
-}
-
 static double clip(double value, double low, double high) { return fmin(fmax(value, low), high); }
 
 /* Each advances `state`, and says what the step shows. */
@@ -54,7 +48,7 @@ static outcome continuous_car(double state[2], double force) {
 
 /* Takes ten random steps from a state within `reach`, and returns whether the episode ended. */
 static bool follow(qrl_env *env, equations advance, const double reach[2][2], qrl_random *stream) {
-    const qrl_env_info info = info_of(env);
+    const qrl_env_info info = env_info_of(env);
     const qrl_space *space = info.action_space;
     double state[2];
     outcome found = {0};
@@ -109,7 +103,7 @@ Test(dynamics, limits_starts_and_actions_are_gymnasiums) {
                  {"FrozenLake-v1", 100, {0, 3}, {0}}};
     for (size_t i = 0; i < QRL_COUNT(tasks); i++) {
         qrl_env *env = builtin_env(tasks[i].name);
-        const qrl_env_info info = info_of(env);
+        const qrl_env_info info = env_info_of(env);
         CHECK(info.max_steps == tasks[i].max_steps &&
               *info.action_space->low == tasks[i].actions[0] &&
               *info.action_space->high == tasks[i].actions[1]);

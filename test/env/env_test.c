@@ -7,14 +7,8 @@ typedef struct {
     uint8_t terminated, truncated;
 } outcome;
 
-static qrl_env_info info_of(const qrl_env *env) {
-    qrl_env_info info;
-    OK(qrl_env_get_info(env, &info, sizeof info));
-    return info;
-}
-
 static void reset_to(qrl_env *env, const double state[4]) {
-    const qrl_env_info info = info_of(env);
+    const qrl_env_info info = env_info_of(env);
     for (size_t i = 0; i < 4; i++) {
         OK(qrl_env_set_start(env, info.start_names[i], state[i], state[i]));
     }
@@ -23,7 +17,7 @@ static void reset_to(qrl_env *env, const double state[4]) {
 }
 
 static qrl_status step_one(qrl_env *env, int32_t action, outcome *next) {
-    return qrl_env_step(env, 1, &action, next->observation, info_of(env).observation_size,
+    return qrl_env_step(env, 1, &action, next->observation, env_info_of(env).observation_size,
                         &next->reward, &next->terminated, &next->truncated);
 }
 
@@ -41,7 +35,7 @@ static void replay(qrl_env *env, const json_t *episode) {
         OK(step_one(env, (int32_t)actions[t], &next));
         numbers_at(expected, "state", s, 4);
         const double acrobot[] = {cos(s[0]), sin(s[0]), cos(s[1]), sin(s[1]), s[2], s[3]};
-        const size_t size = info_of(env).observation_size;
+        const size_t size = env_info_of(env).observation_size;
         ALL_NEAR(next.observation, size == 4 ? s : acrobot, size, 1e-11);
         NEAR(next.reward, number_at(expected, "reward"), 0);
         CHECK(next.terminated == json_is_true(json_object_get(expected, "terminated")));
@@ -95,7 +89,7 @@ Test(env, noise_is_in_units_of_the_scale_and_leaves_the_state_alone) {
     double variances[4] = {0};
     for (size_t i = 0; i < QRL_COUNT(observations); i++) {
         const double error =
-            (observations[i] - clean.observation[i % 4]) / info_of(env).scale[i % 4];
+            (observations[i] - clean.observation[i % 4]) / env_info_of(env).scale[i % 4];
         variances[i % 4] += error * error / MANY;
         CHECK(!terminated[i / 4]);
     }
@@ -147,6 +141,6 @@ Test(env, bad_settings_are_named) {
     FAILS(qrl_env_set_start(env, "angle", 0, 1), QRL_ERROR_ARGUMENT, "pole_angle");
     FAILS(qrl_env_set_start(env, "pole_angle", 1, 0), QRL_ERROR_ARGUMENT, "(1, 0)");
     FAILS(qrl_env_set_noise(env, -1), QRL_ERROR_ARGUMENT, "noise is -1");
-    NEAR(info_of(env).start_ranges[4], -0.05, 0);
+    NEAR(env_info_of(env).start_ranges[4], -0.05, 0);
     qrl_env_free(env);
 }

@@ -148,13 +148,13 @@ Test(spaces, an_action_outside_its_own_is_refused_and_the_episode_goes_on) {
 
 Test(spaces, a_policy_for_other_ones_is_refused) {
     qrl_env *envs[] = {plant_env(REAL_ACTIONS), plant_env(TWO_CHOICES), builtin_env("Pendulum-v1")};
-    for (size_t i = 0; i < QRL_COUNT(envs); i++) {
+    for (size_t i = 0; i < 3; i++) {
         qrl_policy *policy = policy_for(envs[(i + 1) % 3], 0);
         FAILS(qrl_evaluate(policy, envs[i], NULL, NULL, 0, NULL, 0, NULL, 0), QRL_ERROR_ARGUMENT,
               i == 2 ? "other bounds or kinds" : "discrete actions");
         qrl_policy_free(policy);
     }
-    for (size_t i = 0; i < QRL_COUNT(envs); i++) {
+    for (size_t i = 0; i < 3; i++) {
         qrl_env_free(envs[i]);
     }
 }

@@ -9,13 +9,14 @@
 #include <stdio.h>
 #include <string.h>
 
-static qrl_policy *policies[64];
+enum { MOST_POLICIES = 64 };
+static qrl_policy *policies[MOST_POLICIES];
 static size_t count;
 
 static void collect(qrl_policy *policy, qrl_env *env) {
     (void)env;
     if (!policy->model->leaks) {
-        CHECK(count < QRL_COUNT(policies));
+        CHECK(count < MOST_POLICIES);
         mimic_training(policy, &(qrl_random){count});
         OK(qrl_policy_clone(policy, &policies[count++]));
     }
@@ -185,8 +186,7 @@ static qrl_policy *add_busy_policy(const qrl_env *env) {
     static const double reflection[] = {0.6, 0, 0, -0.8, 0, 0.8, -0.6, 0};
     const qrl_angle angle = {0.1, &(qrl_term){1, QRL_NONE, 0}, 1};
     const uint32_t wires[] = {0, 1};
-    qrl_env_info info;
-    OK(qrl_env_get_info(env, &info, sizeof info));
+    const qrl_env_info info = env_info_of(env);
     const qrl_policy_options options = {.size = sizeof options,
                                         .actions = 2,
                                         .observation_space = info.observation_space,

@@ -155,7 +155,9 @@ class Trained:
         rng = np.random.default_rng(6)
         self.circuit = qrl.Circuit(qubits=2, inputs=12)
         for gate, wire in [("ry", 0), ("rx", 1), ("rz", 0), ("ry", 1)]:
-            self.circuit.add(gate, [wire], 0.3 + sum(rng.normal() * qrl.input(i) for i in range(12)))
+            self.circuit.add(
+                gate, [wire], 0.3 + sum(rng.normal() * qrl.input(i) for i in range(12))
+            )
             self.circuit.add("cx", [wire, 1 - wire])
         for product in ["Z0", "X0 Y1", "I"]:
             self.circuit.observe(product)

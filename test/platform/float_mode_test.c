@@ -192,9 +192,8 @@ static void drive_envs(qrl_text *notes) {
                                         "MountainCarContinuous-v0"};
     for (size_t i = 0; i < QRL_COUNT(names); i++) {
         qrl_env *env = builtin_env(names[i]);
-        qrl_env_info info;
+        const qrl_env_info info = env_info_of(env);
         double seen[7] = {0};
-        OK(qrl_env_get_info(env, &info, sizeof info));
         OK(qrl_env_set_noise(env, 0.1));
         OK(qrl_env_set_start(env, info.start_names[0], -0.1, 1e-310));
         FAILS(qrl_env_set_start(env, info.start_names[0], -1e308, 1e308), QRL_ERROR_ARGUMENT,

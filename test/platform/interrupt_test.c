@@ -189,7 +189,7 @@ Test(interrupt, a_huge_batch_of_probabilities) {
     qrl_env *env = builtin_env("CartPole-v0");
     qrl_policy *policies[] = {policy_for(env, 0), classical_policy(env, NULL, 0),
                               classical_policy(env, &(uint32_t){4}, 1)};
-    for (size_t i = 0; i < QRL_COUNT(policies); i++) {
+    for (size_t i = 0; i < 3; i++) {
         for (uint32_t threads = 1; threads <= (i == 0 ? 1 : 2); threads++) {
             qrl_set_interrupt(NULL, NULL);
             OK(qrl_policy_set_threads(policies[i], threads));

@@ -137,8 +137,7 @@ Test(photonic, a_ready_policy_trains_and_acts_however_far_out_it_observes) {
     static const double distances[] = {2.5, 1000};
     for (size_t i = 0; i < QRL_COUNT(names) * QRL_COUNT(distances); i++) {
         qrl_env *env = builtin_env(names[i / 2]);
-        qrl_env_info info;
-        OK(qrl_env_get_info(env, &info, sizeof info));
+        const qrl_env_info info = env_info_of(env);
         OK(qrl_env_set_noise(env, distances[i % 2]));
         qrl_policy *policy = photonic_policy_for(env, i);
         act_at_corners(policy, distances[i % 2], info.scale);

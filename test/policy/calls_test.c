@@ -243,18 +243,18 @@ static void check_acts_alike(qrl_policy *first, qrl_policy *second) {
     }
 }
 
-static void check_copies(qrl_policy *policy, qrl_env *env) {
+static void check_copies(qrl_policy *source, qrl_env *env) {
     (void)env;
     qrl_policy *early = NULL;
     qrl_policy *late = NULL;
-    OK(qrl_policy_clone(policy, &early));
-    mimic_training(policy, &(qrl_random){5});
-    CHECK(early->stage.centre[0] == 0 && early->learnt[0] != policy->learnt[0]);
-    OK(qrl_policy_update_from(early, policy));
-    check_acts_alike(early, policy);
+    OK(qrl_policy_clone(source, &early));
+    mimic_training(source, &(qrl_random){5});
+    CHECK(early->stage.centre[0] == 0 && early->learnt[0] != source->learnt[0]);
+    OK(qrl_policy_update_from(early, source));
+    check_acts_alike(early, source);
     OK(qrl_policy_clone(early, &late));
     qrl_policy_free(early);
-    check_acts_alike(late, policy);
+    check_acts_alike(late, source);
     qrl_policy_free(late);
 }
 
@@ -271,7 +271,7 @@ Test(calls, update_from_refuses_another_model_with_as_many_parameters) {
                            classical_policy(env, (uint32_t[]){3, 2, 4}, 3), policy_for(env, 0),
                            NULL};
     OK(qrl_policy_create_for_env(env, &options, &pairs[3]));
-    for (size_t i = 0; i < QRL_COUNT(pairs); i += 2) {
+    for (size_t i = 0; i < 4; i += 2) {
         CHECK(pairs[i]->param_count == pairs[i + 1]->param_count);
         FAILS(qrl_policy_update_from(pairs[i], pairs[i + 1]), QRL_ERROR_ARGUMENT, "same spaces");
         qrl_policy_free(pairs[i]);

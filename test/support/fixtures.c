@@ -8,6 +8,12 @@ qrl_env *builtin_env(const char *name) {
     return env;
 }
 
+qrl_env_info env_info_of(const qrl_env *env) {
+    qrl_env_info info;
+    OK(qrl_env_get_info(env, &info, sizeof info));
+    return info;
+}
+
 qrl_circuit *empty_circuit(uint32_t qubits, uint32_t params, uint32_t inputs) {
     qrl_circuit_options options;
     OK(qrl_circuit_options_init(&options, sizeof options));

@@ -5,6 +5,7 @@
 #include "support/checks.h"
 
 qrl_env *builtin_env(const char *name);
+qrl_env_info env_info_of(const qrl_env *env);
 qrl_circuit *empty_circuit(uint32_t qubits, uint32_t params, uint32_t inputs);
 /* Appends a one-wire gate whose angle is coefficient * param * input. */
 void add_rotation(qrl_circuit *circuit, const char *gate, uint32_t wire, qrl_term term);

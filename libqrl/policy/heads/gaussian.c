@@ -35,13 +35,16 @@ static double to_action(const qrl_space *space, size_t i, double draw) {
     return fmin(fmax(action, space->low[i]), space->high[i]);
 }
 
+static double draw_from(const double *scores, size_t width, size_t i, double noise) {
+    return scores[i] + exp(log_deviation(scores[width + i])) * noise;
+}
+
 static void perturb(const qrl_policy_head *head, size_t count, const double *scores,
                     const double *noise, double *actions) {
     const size_t width = head->space->length;
     for (size_t row = 0; row < count; row++, scores += 2 * width) {
         for (size_t i = 0; i < width; i++) {
-            const double offset = noise ? exp(log_deviation(scores[width + i])) * *noise++ : 0;
-            *actions++ = to_action(head->space, i, scores[i] + offset);
+            *actions++ = to_action(head->space, i, draw_from(scores, width, i, *noise++));
         }
     }
 }
@@ -49,10 +52,13 @@ static void perturb(const qrl_policy_head *head, size_t count, const double *sco
 static void choose(const qrl_policy_head *head, size_t count, const double *scores,
                    qrl_random *streams, double *actions) {
     const size_t width = head->space->length;
-    for (size_t at = 0; streams && at < count * width; at++) {
-        actions[at] = qrl_random_normal(&streams[at / width]);
+    for (size_t row = 0; row < count; row++, scores += 2 * width) {
+        for (size_t i = 0; i < width; i++) {
+            const double draw =
+                streams ? draw_from(scores, width, i, qrl_random_normal(&streams[row])) : scores[i];
+            *actions++ = to_action(head->space, i, draw);
+        }
     }
-    perturb(head, count, scores, streams ? actions : NULL, actions);
 }
 
 static void to_draws(const qrl_space *space, size_t count, const double *actions, double *draws) {
@@ -119,7 +125,7 @@ static void reparameterise(const qrl_policy_head *head, size_t count, const doub
             if (!is_fixed(head->space, i)) {
                 const double spread = log_deviation(scores[width + i]);
                 double log_slope = 0;
-                *units = squash(scores[i] + exp(spread) * *noise, &log_slope);
+                *units = squash(draw_from(scores, width, i, *noise), &log_slope);
                 logs[row] += -log_slope - *noise * *noise / 2 - spread - log(2 * QRL_PI) / 2;
             }
         }
