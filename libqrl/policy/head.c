@@ -30,9 +30,9 @@ qrl_status qrl_observe_features(qrl_circuit *circuit, bool bias) {
 
 void qrl_explain_weights(const qrl_policy_head *head, qrl_text *text) {
     const qrl_model *model = head->model;
-    qrl_text_printf(
-        text, "// Each output is a mean over shots, in which Zk is 1 - 2 * c[k]. For Xk put\n"
-              "// \"h q[k];\" before the measurement, and for Yk \"sdg q[k]; h q[k];\". I is 1.\n");
+    qrl_text_printf(text,
+                    "// Each output is a mean over shots, in which Zk is 1 - 2 * c[k]. For Xk put\n"
+                    "// \"h q[k];\" before the measurement, and for Yk \"sdg q[k]; h q[k];\".\n");
     for (uint32_t i = 0; i < model->outputs; i++) {
         qrl_text_printf(text, "// out%u = ", i);
         qrl_write_observable(text, model->circuit, &model->circuit->observables[i],
