@@ -83,8 +83,8 @@ static qrl_status check_real_actions(const qrl_space *space) {
     for (size_t i = 0; i < space->length; i++) {
         if (!(space->low[i] <= space->high[i] && isfinite(space->high[i] - space->low[i]))) {
             return QRL_FAIL(QRL_ERROR_ARGUMENT,
-                            "number %zu of an action runs from %g to %g, but needs "
-                            "low <= high, and a finite distance between them",
+                            "number %zu of an action runs from %g to %g, but needs finite bounds "
+                            "with low <= high, and a finite distance between them",
                             i, space->low[i], space->high[i]);
         }
     }
