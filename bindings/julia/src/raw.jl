@@ -658,7 +658,8 @@ function qrl_policy_get_params(policy, params, params_length)
         params_length::Csize_t)::qrl_status
 end
 
-# Replaces the parameters.
+# Replaces the parameters, and leaves the centre and the scale alone. To pass on what training has
+# learnt, call qrl_policy_update_from().
 function qrl_policy_set_params(policy, params, params_length)
     @ccall library.qrl_policy_set_params(policy::Ptr{qrl_policy}, params::Ptr{Float64},
         params_length::Csize_t)::qrl_status
@@ -686,7 +687,8 @@ function qrl_policy_set_stream(policy, position)
     @ccall library.qrl_policy_set_stream(policy::Ptr{qrl_policy}, position::UInt64)::qrl_status
 end
 
-# Lets large batches and registers use up to `threads` threads, as qrl_circuit_set_threads() does.
+# Lets large batches and registers use up to `threads` threads, as qrl_circuit_set_threads() does. A
+# classical policy runs a batch on one.
 function qrl_policy_set_threads(policy, threads)
     @ccall library.qrl_policy_set_threads(policy::Ptr{qrl_policy}, threads::UInt32)::qrl_status
 end
@@ -735,7 +737,8 @@ function qrl_policy_gradient(policy, batch, observations, observations_length, w
 end
 
 # Bounds the Euclidean change of the probabilities, or of the greedy real action, for a unit change
-# of the model's inputs. `kind` is a qrl_bound.
+# of the model's inputs, which are observations in units of their scale. `kind` is a qrl_bound. A
+# photonic policy has no bound, and no certified radius.
 function qrl_policy_lipschitz(policy, kind, bound)
     @ccall library.qrl_policy_lipschitz(policy::Ptr{qrl_policy}, kind::Int32,
         bound::Ptr{Float64})::qrl_status
@@ -743,7 +746,7 @@ end
 
 # Writes one radius for each number of an observation, in the environment's own units: no joint
 # change strictly inside them alters the greedy discrete action. They are rounded down, 0 at a tie,
-# 1 for a discrete number, and infinite for one that the model does not use. This certifies one
+# 1 for a discrete number, and infinite for one that no gate or hidden unit uses. This certifies one
 # decision, not the closed loop.
 function qrl_policy_certified_radius(policy, observation, observation_length, radii, radii_length)
     @ccall library.qrl_policy_certified_radius(policy::Ptr{qrl_policy}, observation::Ptr{Float64},
@@ -771,7 +774,8 @@ function qrl_policy_from_json(text, text_length, policy)
         policy::Ptr{Ptr{qrl_policy}})::qrl_status
 end
 
-# Writes a qubit policy as OpenQASM 3, with raw observations as the inputs s0, s1, ...
+# Writes a qubit policy as OpenQASM 3, with raw observations as the inputs s0, s1, ... Its comments
+# say which to clip or to spread over several inputs, and how shots become actions.
 function qrl_policy_to_qasm(policy, text)
     @ccall library.qrl_policy_to_qasm(policy::Ptr{qrl_policy}, text::Ptr{Ptr{Cchar}})::qrl_status
 end

@@ -460,7 +460,8 @@ qrl_policy_get_circuit = declare("qrl_policy_get_circuit", qrl_status, c.POINTER
 qrl_policy_get_params = declare("qrl_policy_get_params", qrl_status, c.POINTER(qrl_policy),
     c.c_void_p, c.c_size_t)
 
-# Replaces the parameters.
+# Replaces the parameters, and leaves the centre and the scale alone. To pass on what training has
+# learnt, call qrl_policy_update_from().
 qrl_policy_set_params = declare("qrl_policy_set_params", qrl_status, c.POINTER(qrl_policy),
     c.c_void_p, c.c_size_t)
 
@@ -480,7 +481,8 @@ qrl_policy_get_stream = declare("qrl_policy_get_stream", qrl_status, c.POINTER(q
 qrl_policy_set_stream = declare("qrl_policy_set_stream", qrl_status, c.POINTER(qrl_policy),
     c.c_uint64)
 
-# Lets large batches and registers use up to `threads` threads, as qrl_circuit_set_threads() does.
+# Lets large batches and registers use up to `threads` threads, as qrl_circuit_set_threads() does. A
+# classical policy runs a batch on one.
 qrl_policy_set_threads = declare("qrl_policy_set_threads", qrl_status, c.POINTER(qrl_policy),
     c.c_uint32)
 
@@ -510,13 +512,14 @@ qrl_policy_gradient = declare("qrl_policy_gradient", qrl_status, c.POINTER(qrl_p
     c.c_void_p, c.c_size_t, c.c_void_p, c.c_size_t, c.c_void_p, c.c_size_t, c.c_void_p, c.c_size_t)
 
 # Bounds the Euclidean change of the probabilities, or of the greedy real action, for a unit change
-# of the model's inputs. `kind` is a qrl_bound.
+# of the model's inputs, which are observations in units of their scale. `kind` is a qrl_bound. A
+# photonic policy has no bound, and no certified radius.
 qrl_policy_lipschitz = declare("qrl_policy_lipschitz", qrl_status, c.POINTER(qrl_policy), c.c_int32,
     c.c_void_p)
 
 # Writes one radius for each number of an observation, in the environment's own units: no joint
 # change strictly inside them alters the greedy discrete action. They are rounded down, 0 at a tie,
-# 1 for a discrete number, and infinite for one that the model does not use. This certifies one
+# 1 for a discrete number, and infinite for one that no gate or hidden unit uses. This certifies one
 # decision, not the closed loop.
 qrl_policy_certified_radius = declare("qrl_policy_certified_radius", qrl_status,
     c.POINTER(qrl_policy), c.c_void_p, c.c_size_t, c.c_void_p, c.c_size_t)
@@ -536,7 +539,8 @@ qrl_policy_to_json = declare("qrl_policy_to_json", qrl_status, c.POINTER(qrl_pol
 qrl_policy_from_json = declare("qrl_policy_from_json", qrl_status, c.c_char_p, c.c_size_t,
     c.POINTER(c.POINTER(qrl_policy)))
 
-# Writes a qubit policy as OpenQASM 3, with raw observations as the inputs s0, s1, ...
+# Writes a qubit policy as OpenQASM 3, with raw observations as the inputs s0, s1, ... Its comments
+# say which to clip or to spread over several inputs, and how shots become actions.
 qrl_policy_to_qasm = declare("qrl_policy_to_qasm", qrl_status, c.POINTER(qrl_policy),
     c.POINTER(c.c_char_p))
 
