@@ -1046,7 +1046,8 @@ typedef struct qrl_trainer_options {
     double max_seconds;
     /** Standard errors by which a validation must beat `target_return`. */
     double solved_margin;
-    /** An update takes as many whole episodes as are expected to give this many steps. */
+    /** An update takes as many whole episodes as are expected to give this many steps, but no
+     * more than a fortieth of any budget. */
     uint32_t batch_steps;
     /** Whether to learn the centre and the scale of a policy that was given none. It is off in a
      * struct that ends before this field. */
@@ -1063,7 +1064,8 @@ typedef struct qrl_trainer_options {
     double critic_learning_rate;
     /** How far PPO lets the ratio of an action's new and old probabilities stray from 1. */
     double clip;
-    /** The weight of the policy's entropy in PPO. It falls with the learning rates. */
+    /** The weight of the policy's entropy in PPO and the natural algorithm. It falls with the
+     * learning rates. */
     double entropy;
     /** The weight that PPO gives to reaching seldom-seen observations, beside the rewards. It falls
      * with the learning rates. */

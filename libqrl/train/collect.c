@@ -2,6 +2,8 @@
 #include "base/check.h"
 #include "train/trainer.h"
 
+static const double FEWEST_UPDATES = 40;
+
 qrl_rollout_plan qrl_plan_rollout(const qrl_trainer *trainer, qrl_env *env, qrl_purpose purpose,
                                   uint64_t first_key) {
     const double *ranges = env->start_ranges;
@@ -21,14 +23,20 @@ double qrl_likely_longest(const qrl_env *env, double mean_length) {
     return mean_length > 0 ? fmin(2 * mean_length, limit) : limit;
 }
 
+/* A learner with a small budget needs its updates more than large batches. */
 static double wanted_episodes(const qrl_trainer *trainer) {
     const qrl_trainer_options *options = &trainer->options;
-    const double length = trainer->tally.training_length;
     if (options->batch_episodes > 0) {
         return options->batch_episodes;
     }
-    return ceil(options->batch_steps /
-                (length >= 1 ? length : qrl_likely_longest(trainer->env, 0)));
+    const double steps = fmin(options->batch_steps, qrl_step_budget(trainer) / FEWEST_UPDATES);
+    const double length = trainer->tally.training_length;
+    double episodes = steps / (length >= 1 ? length : qrl_likely_longest(trainer->env, 0));
+    const uint64_t limits[] = {options->max_episodes, options->max_failures};
+    for (size_t i = 0; i < QRL_COUNT(limits); i++) {
+        episodes = limits[i] > 0 ? fmin(episodes, (double)limits[i] / FEWEST_UPDATES) : episodes;
+    }
+    return ceil(episodes);
 }
 
 /* Keeps the batch within the budgets, unless the host steps on after they are spent. */

@@ -82,11 +82,14 @@ void qrl_note_returns(qrl_tally *tally, const qrl_transitions *batch) {
     }
 }
 
+/* Student's test, which pools the variances: had nothing changed, they would be one. */
 static bool has_improved(const qrl_tally *tally) {
+    const double early = tally->early_count;
+    const double late = tally->late_count;
+    const double error = sqrt((early * tally->early_variance + late * tally->late_variance) /
+                              (early + late - 2) * (1 / early + 1 / late));
     return tally->progress.stages_passed > 0 ||
-           (tally->late_count > 0 && tally->late_mean - tally->early_mean >
-                                         PLAINLY * sqrt(tally->early_variance / tally->early_count +
-                                                        tally->late_variance / tally->late_count));
+           (late > 0 && tally->late_mean - tally->early_mean > PLAINLY * error);
 }
 
 static int32_t outcome_of(const qrl_trainer *trainer, const qrl_tally *tally) {

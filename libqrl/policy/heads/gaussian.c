@@ -8,7 +8,7 @@
 
 static const double LEAST_LOG_DEVIATION = -5;
 static const double MOST_LOG_DEVIATION = 2;
-static const double FIRST_LOG_DEVIATION = -0.5;
+static const double FIRST_LOG_DEVIATION = 0;
 /* An action at its bound has no finite draw. This one is within 1e-8 of it. */
 static const double FARTHEST_DRAW = 10;
 
