@@ -1,4 +1,4 @@
-/* Trains a Lipschitz-regularised quantum policy on CartPole, then saves, reloads and evaluates it.
+/* Trains a 4-qubit policy to catch and balance a leaning pole, then saves, reloads and tests it.
  *
  *     cc cartpole.c $(pkg-config --cflags --libs qrl) && ./a.out [model.json]
  */
@@ -13,45 +13,49 @@ static void check(qrl_status status) {
     }
 }
 
-static void train(qrl_policy *policy, qrl_env *env) {
-    /* This is the paper's method. QRL_ALGORITHM_AUTO needs a tenth of the episodes. */
-    qrl_trainer_options options;
-    check(qrl_trainer_options_init(policy, env, QRL_ALGORITHM_REGQPG, &options, sizeof options));
-    options.lipschitz = 0.1;
-    qrl_trainer *trainer = NULL;
-    check(qrl_trainer_create(policy, env, &options, &trainer));
+static void test(const char *label, qrl_policy *policy, qrl_env *env) {
+    qrl_evaluation result;
+    check(qrl_evaluate(policy, env, NULL, NULL, 0, NULL, 0, &result, sizeof result));
+    printf("%-10s mean return %3.0f, and %3.0f%% of poles stay up\n", label, result.mean_return,
+           100 * result.attraction_rate);
+}
 
-    qrl_progress progress = {0};
-    while (!progress.finished) {
-        check(qrl_trainer_step(trainer, &progress, sizeof progress));
-        if (progress.updates % 5 == 0 && !progress.solved) {
-            printf("episode %4d: mean return %5.1f\n", (int)progress.episodes,
-                   progress.mean_return);
-        }
-    }
-    printf("%s after %d episodes\n", progress.solved ? "Solved" : "Stopped",
-           (int)progress.episodes);
+static void train(qrl_policy *policy, qrl_env *env) {
+    qrl_trainer_options options;
+    check(qrl_trainer_options_init(policy, env, QRL_ALGORITHM_AUTO, &options, sizeof options));
+    options.total_steps = 100000;
+
+    qrl_trainer *trainer = NULL;
+    qrl_progress progress;
+    check(qrl_trainer_create(policy, env, &options, &trainer));
+    check(qrl_trainer_train(trainer, &progress, sizeof progress));
+    printf("%-10s %s after %d steps, and %d of validation\n",
+           "Training:", progress.solved ? "solved" : "not solved", (int)progress.steps,
+           (int)progress.validation_steps);
     qrl_trainer_free(trainer);
 }
 
 int main(int argc, char **argv) {
     const char *path = argc > 1 ? argv[1] : "cartpole.json";
     qrl_env *env = NULL;
+    check(qrl_env_create("CartPole-v1", &env));
+    /* From the usual starts, an untrained circuit often keeps the pole up by luck. */
+    check(qrl_env_set_start(env, "pole_angle", -0.15, 0.15));
+    check(qrl_env_set_start(env, "cart_position", -1, 1));
+    puts("A 4-qubit circuit learns to catch a leaning pole. The return is the number of steps\n"
+         "for which the pole stays up, out of 500.\n");
+
     qrl_policy *policy = NULL;
-    check(qrl_env_create("CartPole-v0", &env));
     check(qrl_policy_create_for_env(env, NULL, &policy));
+    test("Untrained:", policy, env);
     train(policy, env);
     check(qrl_policy_save(policy, path));
     qrl_policy_free(policy);
 
     qrl_policy *loaded = NULL;
-    qrl_evaluation result;
-    double bound = 0;
     check(qrl_policy_load(path, &loaded));
-    check(qrl_evaluate(loaded, env, NULL, NULL, 0, NULL, 0, &result, sizeof result));
-    check(qrl_policy_lipschitz(loaded, QRL_BOUND_TIGHT, &bound));
-    printf("Reloaded %s: mean return %.1f, %.0f%% of poles stay up, Lipschitz bound %.2f\n", path,
-           result.mean_return, 100 * result.attraction_rate, bound);
+    test("Trained:", loaded, env);
+    printf("\nThe policy is saved in %s\n", path);
     qrl_policy_free(loaded);
     qrl_env_free(env);
     return EXIT_SUCCESS;

@@ -6,5 +6,5 @@ $(BUILD)/examples/%: examples/%.c $(wildcard examples/*.h) $(SHARED)
 .PHONY: examples demo
 examples: $(EXAMPLES) ## Build the C examples
 
-demo: $(BUILD)/examples/cartpole ## Train, save, reload and evaluate a CartPole policy
+demo: $(BUILD)/examples/cartpole ## Train a circuit to balance a pole, with the default trainer
 	@$< $(BUILD)/cartpole.json
