@@ -101,6 +101,7 @@ static void *train(void *argument) {
     check(qrl_trainer_options_init(shared->learner, NULL, QRL_ALGORITHM_NATURAL, &options,
                                    sizeof options));
     options.learning_rate = 0.002; /* small steps for a plant in service */
+    options.anneal = 0;            /* and steps that do not shrink with time */
     qrl_trainer *trainer = NULL;
     check(qrl_trainer_create(shared->learner, NULL, &options, &trainer));
     while (!atomic_load(&shared->stop)) {
@@ -207,7 +208,7 @@ static qrl_policy *load_or_train(const char *path) {
     check(qrl_policy_create_for_env(env, NULL, &policy));
     check(qrl_trainer_options_init(policy, env, QRL_ALGORITHM_AUTO, &options, sizeof options));
     options.validate_greedy = 0; /* as the loop will act */
-    options.target_return = EPISODE_STEPS;
+    options.total_steps = 100000;
     check(qrl_trainer_create(policy, env, &options, &trainer));
     check(qrl_trainer_train(trainer, NULL, 0));
     qrl_trainer_free(trainer);

@@ -1,5 +1,5 @@
-/* Trains on ever wider starts of the pole (CurrRegQPG's curriculum), and resumes halfway from a
- * checkpoint. */
+/* Trains on ever wider starts of the pole, the curriculum of Meyer et al., and resumes halfway from
+ * a checkpoint. */
 #include <qrl.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -31,7 +31,6 @@ static qrl_trainer *create_trainer(qrl_env *env) {
     check(qrl_trainer_options_init(policy, env, QRL_ALGORITHM_AUTO, &options, sizeof options));
     check(qrl_trainer_options_set_curriculum(&options, (const double *)ranges,
                                              (size_t)STAGES * START_VALUES * 2));
-    options.max_failures = 200;
     check(qrl_trainer_create(policy, env, &options, &trainer));
     qrl_policy_free(policy); /* the trainer keeps it alive */
     return trainer;
@@ -43,7 +42,7 @@ static void report(const qrl_trainer *trainer, uint32_t index) {
     double bound = 0;
     check(qrl_trainer_get_stage(trainer, index, &policy, &stage, sizeof stage));
     check(qrl_policy_lipschitz(policy, QRL_BOUND_TIGHT, &bound));
-    printf("passed +-%.2f rad/s after %3d episodes and %3d failures; Lipschitz bound %.2f\n",
+    printf("passed +-%.2f rad/s after %4d episodes and %3d failures; Lipschitz bound %.2f\n",
            LIMITS[index], (int)stage.episodes, (int)stage.failures, bound);
     qrl_policy_free(policy);
 }
