@@ -1,4 +1,4 @@
-"""Every code block of the documentation runs, and so does every example."""
+"""The documentation's code and the examples run, and its links lead somewhere."""
 
 import os
 import subprocess
@@ -6,7 +6,7 @@ import sys
 from pathlib import Path
 
 import pytest
-from pages import BUILD, PAGES, ROOT, blocks
+from pages import BUILD, PAGES, ROOT, blocks, broken_links
 
 HERE = Path(__file__).parent
 EXAMPLES = sorted([*ROOT.glob("examples/*.c"), *ROOT.glob("examples/*.py")])
@@ -50,6 +50,19 @@ def test_julia_pages_and_examples_run(tmp_path_factory):
     assert jobs
     options = ["--startup-file=no", "--optimize=0", f"--project={ROOT / 'bindings/julia'}"]
     run([os.environ["JULIA"], *options, HERE / "run_all.jl", *jobs], ROOT)
+
+
+@pytest.mark.parametrize("page", [*PAGES, ROOT / "CHANGELOG.md"], ids=lambda path: path.name)
+def test_links_lead_somewhere(page):
+    assert broken_links(page) == []
+
+
+def test_a_missing_file_or_heading_breaks_a_link(tmp_path):
+    page = tmp_path / "page.md"
+    good = "[a](#the-max_leak-rule) [b](page.md) [c](https://example.org)"
+    bad = "[d](#comment) [e](gone.md)"
+    page.write_text(f"## The `max_leak` rule\n```sh\n# comment\n[f](g)\n```\n{good} {bad}\n")
+    assert broken_links(page) == ["#comment", "gone.md"]
 
 
 def test_blocks_keep_their_language_and_line_numbers(tmp_path):

@@ -1,5 +1,5 @@
-"""Finds the documentation's code blocks. As a program, runs one page's Python and C blocks in
-order, in the current folder and one Python namespace."""
+"""Finds the documentation's code blocks and links. As a program, runs one page's Python and C
+blocks in order, in the current folder and one Python namespace."""
 
 import os
 import re
@@ -29,6 +29,27 @@ def blocks(page: Path, *languages: str) -> list[Block]:
         for fence in FENCE.finditer(text)
         if fence[2] in languages
     ]
+
+
+def prose(page: Path) -> str:
+    return FENCE.sub("", page.read_text(encoding="utf-8"))
+
+
+def anchors(page: Path) -> set[str]:
+    headings = re.findall(r"^#+ (.*)$", prose(page), re.MULTILINE)
+    return {re.sub(r"[^\w -]", "", heading).lower().replace(" ", "-") for heading in headings}
+
+
+def broken_links(page: Path) -> list[str]:
+    """Links to other sites are not followed."""
+
+    def leads_somewhere(link: str) -> bool:
+        name, _, anchor = link.partition("#")
+        target = page.parent / name if name else page
+        return target.exists() and (not anchor or anchor in anchors(target))
+
+    links = re.findall(r"\]\(([^):]+)\)", prose(page))
+    return [link for link in links if not leads_somewhere(link)]
 
 
 def run_c(code: str) -> None:
