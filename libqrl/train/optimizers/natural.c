@@ -46,6 +46,15 @@ static qrl_status find_slopes(const workspace *space, size_t first, size_t rows)
     return qrl_policy_backward(policy, &part, &d);
 }
 
+/* It grows with inputs far out of scale, so that rounding cannot make the system singular. */
+static double choose_damping(size_t side, const double *matrix) {
+    double trace = 0;
+    for (size_t i = 0; i < side; i++) {
+        trace += matrix[i * side + i];
+    }
+    return fmax(DAMPING, 1e-13 * trace);
+}
+
 static qrl_status solve_by_params(const workspace *space, double *x) {
     const size_t params = space->actor->policy->param_count;
     const size_t samples = space->actor->pass.count;
@@ -55,7 +64,7 @@ static qrl_status solve_by_params(const workspace *space, double *x) {
         QRL_TRY(
             qrl_add_gram(rows, params, space->slopes, false, 1 / (double)samples, space->matrix));
     }
-    return qrl_solve_positive(params, space->matrix, DAMPING, x);
+    return qrl_solve_positive(params, space->matrix, choose_damping(params, space->matrix), x);
 }
 
 /* With few samples, Woodbury's identity gives the same x from a samples x samples system. */
@@ -66,10 +75,11 @@ static qrl_status solve_by_samples(const workspace *space, double *x) {
     QRL_TRY(find_slopes(space, 0, samples));
     QRL_TRY(qrl_add_gram(samples, params, space->slopes, true, share, space->matrix));
     QRL_TRY(qrl_add_product(samples, params, space->slopes, false, share, x, space->projection));
-    QRL_TRY(qrl_solve_positive(samples, space->matrix, DAMPING, space->projection));
+    const double damping = choose_damping(samples, space->matrix);
+    QRL_TRY(qrl_solve_positive(samples, space->matrix, damping, space->projection));
     QRL_TRY(qrl_add_product(samples, params, space->slopes, true, -1, space->projection, x));
     for (size_t i = 0; i < params; i++) {
-        x[i] /= DAMPING;
+        x[i] /= damping;
     }
     return QRL_OK;
 }
