@@ -15,11 +15,7 @@ static const double GOLDEN_RATIO = 1.6180339887498949;
 
 enum { SAMPLES = 256, TRIMMED_SHARE = 50 };
 
-typedef struct {
-    double low, high;
-} interval;
-
-static inline double within(double value, interval bounds) {
+static inline double within(double value, qrl_interval bounds) {
     value = value < bounds.high ? value : bounds.high;
     return value > bounds.low ? value : bounds.low;
 }
@@ -29,7 +25,7 @@ static qrl_moments without_rounding(qrl_moments moments) {
     return (qrl_moments){moments.mean, spread ? moments.variance : 0};
 }
 
-static qrl_moments moments_within(qrl_column column, interval bounds) {
+static qrl_moments moments_within(qrl_column column, qrl_interval bounds) {
     if (column.count == 0) {
         return (qrl_moments){0, 0};
     }
@@ -49,7 +45,7 @@ static qrl_moments moments_within(qrl_column column, interval bounds) {
 }
 
 qrl_moments qrl_moments_of(qrl_column column) {
-    return moments_within(column, (interval){-LARGEST, LARGEST});
+    return moments_within(column, (qrl_interval){-LARGEST, LARGEST});
 }
 
 qrl_moments qrl_moments_mix(qrl_moments old, qrl_moments added, double share) {
@@ -68,8 +64,7 @@ static int compare_reals(const void *left, const void *right) {
     return (a > b) - (a < b);
 }
 
-/* The range of a sample of the column, without its extremes. */
-static interval find_bulk(qrl_column column) {
+qrl_interval qrl_bulk_of(qrl_column column) {
     double sample[SAMPLES];
     const size_t count = qrl_min(column.count, SAMPLES);
     for (size_t i = 0; i < count; i++) {
@@ -78,7 +73,7 @@ static interval find_bulk(qrl_column column) {
     }
     qsort(sample, count, sizeof *sample, compare_reals);
     const size_t trimmed = count < 4 ? 0 : 1 + count / TRIMMED_SHARE;
-    return (interval){sample[trimmed], sample[count - 1 - trimmed]};
+    return (qrl_interval){sample[trimmed], sample[count - 1 - trimmed]};
 }
 
 void qrl_moments_blend_in_unit(qrl_moments *moments, qrl_column column, double share, double unit) {
@@ -88,11 +83,12 @@ void qrl_moments_blend_in_unit(qrl_moments *moments, qrl_column column, double s
     const qrl_moments old = {qrl_cut_off(moments->mean, LARGEST),
                              fmin(moments->variance, LARGEST * LARGEST)};
     const double deviation = sqrt(old.variance);
-    const interval bulk = deviation > 0 ? (interval){old.mean, old.mean} : find_bulk(column);
+    const qrl_interval bulk =
+        deviation > 0 ? (qrl_interval){old.mean, old.mean} : qrl_bulk_of(column);
     const double width = deviation + (bulk.high - bulk.low);
     const double reach = FARTHEST * (width > 0 ? width : unit);
-    const interval bounds = {qrl_cut_off(bulk.low - reach, LARGEST),
-                             qrl_cut_off(bulk.high + reach, LARGEST)};
+    const qrl_interval bounds = {qrl_cut_off(bulk.low - reach, LARGEST),
+                                 qrl_cut_off(bulk.high + reach, LARGEST)};
     *moments = without_rounding(qrl_moments_mix(old, moments_within(column, bounds), share));
 }
 

@@ -33,4 +33,11 @@ void qrl_moments_blend(qrl_moments *moments, qrl_column column, double share);
  * it. qrl_moments_blend() takes those whole, since they are all that there is to measure. */
 void qrl_moments_blend_in_unit(qrl_moments *moments, qrl_column column, double share, double unit);
 
+typedef struct {
+    double low, high;
+} qrl_interval;
+
+/* The range of a sample of the column, without its extremes. The column must not be empty. */
+qrl_interval qrl_bulk_of(qrl_column column);
+
 #endif

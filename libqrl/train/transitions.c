@@ -2,9 +2,14 @@
 
 #include "base/check.h"
 #include "base/memory.h"
+#include "base/statistics.h"
 
 #include <inttypes.h>
 #include <string.h>
+
+/* A reading is wild if it lies this many scales from the centre and from the bulk of its batch, and
+ * as many widths of that bulk. */
+static const double WILD = 100;
 
 qrl_status qrl_episodes_init(qrl_episodes *episodes, size_t size) {
     const qrl_episodes empty = {0};
@@ -128,6 +133,37 @@ qrl_status qrl_transitions_read(qrl_transitions *batch, const qrl_policy *policy
     return has_finals ? copy_finals(batch, observations, &episodes) : QRL_OK;
 }
 
+static void tame_column(const qrl_transitions *batch, const qrl_input_stage *stage, size_t i) {
+    const size_t width = stage->space.length;
+    const size_t rows = batch->steps + (batch->final_observations ? batch->episodes : 0);
+    qrl_interval bulk = {NAN, NAN};
+    for (size_t row = 0; row < rows; row++) {
+        double *reading = row < batch->steps
+                              ? &batch->observations[row * width + i]
+                              : &batch->final_observations[(row - batch->steps) * width + i];
+        if (fabs(*reading - stage->centre[i]) <= WILD * stage->scale[i]) {
+            continue;
+        }
+        if (isnan(bulk.low)) {
+            bulk = qrl_bulk_of((qrl_column){batch->observations + i, batch->steps, width});
+        }
+        const double nearest = fmin(fmax(*reading, bulk.low), bulk.high);
+        if (fabs(*reading - nearest) > WILD * fmax(stage->scale[i], bulk.high - bulk.low)) {
+            *reading = nearest;
+        }
+    }
+}
+
+/* A given scale cuts no input off, and gradients grow with the inputs. One wild reading would swamp
+ * a critic and Adam's moments for the rest of the run, so learners see an ordinary one instead. */
+static void tame_readings(const qrl_transitions *batch, const qrl_input_stage *stage) {
+    for (size_t i = 0; *stage->limit == INFINITY && i < stage->space.length; i++) {
+        if (!stage->space.discrete[i]) {
+            tame_column(batch, stage, i);
+        }
+    }
+}
+
 qrl_status qrl_transitions_encode(qrl_transitions *batch, const qrl_policy *policy,
                                   const qrl_space *actions) {
     const qrl_input_stage *stage = &policy->stage;
@@ -135,6 +171,7 @@ qrl_status qrl_transitions_encode(qrl_transitions *batch, const qrl_policy *poli
     QRL_ALLOC(batch->inputs, rows * stage->inputs + batch->steps * actions->length);
     batch->final_inputs = batch->inputs + batch->steps * stage->inputs;
     batch->draws = batch->inputs + rows * stage->inputs;
+    tame_readings(batch, stage);
     qrl_stage_encode(stage, batch->steps, batch->observations, batch->inputs);
     if (batch->final_observations) {
         qrl_stage_encode(stage, batch->episodes, batch->final_observations, batch->final_inputs);

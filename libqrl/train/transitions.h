@@ -43,7 +43,7 @@ void qrl_transitions_release(qrl_transitions *batch);
 qrl_status qrl_transitions_read(qrl_transitions *batch, const qrl_policy *policy,
                                 const qrl_episodes *theirs);
 
-/* `actions` is the space that they were taken in. */
+/* `actions` is the space that they were taken in. It may change an observation that is wild. */
 qrl_status qrl_transitions_encode(qrl_transitions *batch, const qrl_policy *policy,
                                   const qrl_space *actions);
 
