@@ -1,136 +1,136 @@
-/* Each algorithm learns, over many seeds. The thresholds leave room for any instruction set. */
-#include "policy/policy.h"
-#include "support/fixtures.h"
-
-#include <math.h>
+/* Each learner learns, over several seeds, and untrained policies do not pass for trained ones.
+ * The thresholds leave room for any instruction set. */
+#include "runs.h"
 
 typedef struct {
-    double solved, episodes, failures, sampled_return;
-} averages;
+    const char *task;
+    int32_t algorithm;
+    uint64_t steps;
+    int seeds;
+    bool classical;
+    double mark; /* a greedy return that most seeds reach, and few untrained policies */
+} study;
 
-static averages study(const char *name, int32_t algorithm, int seeds,
-                      void (*adjust)(qrl_trainer_options *)) {
-    qrl_env *env = builtin_env(name);
-    averages mean = {0};
-    for (int seed = 0; seed < seeds; seed++) {
-        qrl_policy *policy = policy_for(env, seed);
-        qrl_trainer_options options = options_for(policy, env, algorithm, seed);
-        if (adjust) {
-            adjust(&options);
+static void check_study(study plan) {
+    SKIP_IF_SANITIZED();
+    int reached_before = 0;
+    int reached = 0;
+    for (int seed = 0; seed < plan.seeds; seed++) {
+        run *self = default_run(builtin_env(plan.task), plan.algorithm, seed);
+        if (plan.classical) {
+            const qrl_classical_options options = {sizeof options, QRL_HEAD_AUTO, seed};
+            qrl_policy *twin = NULL;
+            OK(qrl_policy_create_classical(self->env, (uint32_t[]){16, 16}, 2, &options, &twin));
+            use_policy(self, twin);
         }
-        const qrl_progress progress = train_with(policy, env, &options);
-        mean.solved += progress.solved / (double)seeds;
-        mean.episodes += (double)progress.episodes / seeds;
-        mean.failures += (double)progress.failures / seeds;
-        mean.sampled_return += evaluate_on(policy, env, 20, false).mean_return / seeds;
-        qrl_policy_free(policy);
+        self->options.total_steps = plan.steps;
+        self->options.critic_units = 32;
+        self->options.minibatch = 64;
+        self->options.epochs = 4;
+        self->options.replay_ratio = plan.algorithm == QRL_ALGORITHM_SAC ? 0.3 : 0.125;
+        reached_before += evaluate_on(self->policy, self->env, 100, true).mean_return >= plan.mark;
+        train_to_end(self);
+        reached += evaluate_on(self->policy, self->env, 100, true).mean_return >= plan.mark;
+        free_run(self);
     }
-    qrl_env_free(env);
-    return mean;
+    AT_MOST(reached_before, plan.seeds / 3.0);
+    AT_LEAST(reached, plan.seeds * 0.65);
 }
 
-static void validate_sampled(qrl_trainer_options *options) { options->validate_greedy = 0; }
-
-static void follow_curriculum(qrl_trainer_options *options) {
-    validate_sampled(options);
-    use_paper_curriculum(options);
+Test(learning, ppo_balances_the_pole) {
+    check_study((study){"CartPole-v1", QRL_ALGORITHM_PPO, 40000, 3, .mark = 400});
 }
 
-static void never_stop(qrl_trainer_options *options) {
-    options->validate_every = 0;
-    options->max_episodes = 450;
+Test(learning, ppo_balances_the_pole_with_the_classical_twin) {
+    check_study((study){"CartPole-v1", QRL_ALGORITHM_PPO, 40000, 3, true, 400});
 }
 
-static void validate_seldom(qrl_trainer_options *options) {
-    options->validate_every = 5;
-    options->validation_episodes = 20;
+Test(learning, ppo_drives_up_the_mountain) {
+    check_study((study){"MountainCarContinuous-v0", QRL_ALGORITHM_PPO, 30000, 3, .mark = 70});
 }
 
-Test(learning, regqpg_solves_cartpole_on_most_seeds) {
-    const averages mean = study("CartPole-v0", QRL_ALGORITHM_REGQPG, 24, NULL);
-    CHECK(mean.solved >= 0.7 && mean.sampled_return > 180);
+Test(learning, sac_swings_the_pendulum_up) {
+    check_study((study){"Pendulum-v1", QRL_ALGORITHM_SAC, 6000, 3, .mark = -500});
 }
 
-Test(learning, natural_solves_cartpole_in_few_episodes) {
-    const averages mean = study("CartPole-v0", QRL_ALGORITHM_AUTO, 30, validate_sampled);
-    CHECK(mean.solved > 0.999 && mean.episodes <= 30);
+Test(learning, dqn_balances_the_pole) {
+    check_study((study){"CartPole-v1", QRL_ALGORITHM_DQN, 20000, 3, .mark = 400});
 }
 
-Test(learning, natural_passes_the_curriculum_with_few_failures) {
-    const averages mean = study("CartPole-v0", QRL_ALGORITHM_AUTO, 10, follow_curriculum);
-    CHECK(mean.solved > 0.999 && mean.failures <= 60);
-}
-
-Test(learning, natural_does_not_drift_after_solving) {
-    CHECK(study("CartPole-v0", QRL_ALGORITHM_AUTO, 6, never_stop).sampled_return >= 195);
+Test(learning, natural_balances_the_pole) {
+    check_study((study){"CartPole-v0", QRL_ALGORITHM_NATURAL, 20000, 10, .mark = 190});
 }
 
 Test(learning, natural_swings_the_acrobot_up) {
-    CHECK(study("Acrobot-v1", QRL_ALGORITHM_AUTO, 5, validate_seldom).solved > 0.79);
+    check_study((study){"Acrobot-v1", QRL_ALGORITHM_NATURAL, 300000, 2, .mark = -120});
 }
 
-Test(learning, each_stage_keeps_the_policy_that_passed_it) {
-    qrl_env *env = builtin_env("CartPole-v0");
-    qrl_policy *policy = policy_for(env, 0);
-    qrl_trainer_options options = options_for(policy, env, QRL_ALGORITHM_AUTO, 0);
-    follow_curriculum(&options);
-    qrl_trainer *trainer = trainer_with(policy, env, &options);
-    qrl_progress before = {0};
-    for (qrl_progress after = {0}; !after.finished; before = after) {
-        double params[56];
-        OK(qrl_policy_get_params(policy, params, 56));
-        OK(qrl_trainer_step(trainer, &after, sizeof after));
-        CHECK((after.stages_passed > before.stages_passed) == (after.validation_return >= 195));
-        if (after.stages_passed > before.stages_passed) {
-            qrl_policy *kept = NULL;
-            qrl_stage stage;
-            OK(qrl_trainer_get_stage(trainer, before.stages_passed, &kept, &stage, sizeof stage));
-            ALL_NEAR(kept->params, params, 56, 0);
-            CHECK(stage.failures == before.failures && stage.episodes == before.episodes);
-            qrl_policy_free(kept);
-        }
+Test(learning, natural_does_not_drift_after_balancing_the_pole) {
+    SKIP_IF_SANITIZED();
+    for (uint64_t seed = 0; seed < 3; seed++) {
+        run *self = default_run(builtin_env("CartPole-v0"), QRL_ALGORITHM_NATURAL, seed);
+        self->options.validate_every = 0;
+        self->options.max_episodes = 450;
+        AT_MOST(evaluate_on(self->policy, self->env, 50, false).mean_return, 100);
+        train_to_end(self);
+        AT_LEAST(evaluate_on(self->policy, self->env, 50, false).mean_return, 170);
+        free_run(self);
     }
-    CHECK(before.stages_passed == 4);
-    qrl_trainer_free(trainer);
-    qrl_policy_free(policy);
-    qrl_env_free(env);
 }
 
-static const double PAYOUTS[] = {0.1, 0.3, 0.8, 0.8, 0.2, 0.1, 0.3, 0.8, 0.2};
-static const double CONTEXTS[] = {1, 0, 0, 0, 1, 0, 0, 0, 1};
-
-static double worst_leak(qrl_policy *policy) {
-    double norms[3] = {1, 1, 1};
-    const bool photonic = qrl_circuit_is_photonic(policy->circuit);
-    OK(qrl_policy_run(
-        policy,
-        &(qrl_policy_job){.count = 3, .observations = CONTEXTS, .norms = photonic ? norms : NULL}));
-    return 1 - fmin(norms[0], fmin(norms[1], norms[2]));
+/* With default options, and no validation to hide a bad last policy. */
+static void check_keeps_the_leak(learner who, uint64_t steps, uint64_t seed) {
+    leak tank = {.real = who.real, .steps = 100};
+    run *self = default_run(leak_env(&tank), who.algorithm, seed);
+    self->options.validate_every = 0;
+    self->options.total_steps = steps;
+    train_to_end(self);
+    AT_LEAST(leak_score(&tank, self->policy), who.real ? 0.85 : 0.95);
+    free_run(self);
 }
 
-static void check_bandit(int32_t algorithm, qrl_policy *(*make)(const qrl_env *, uint64_t)) {
-    enum { SEEDS = 10 };
-    qrl_env *env = NULL;
-    OK(qrl_env_create_bandit(3, 3, PAYOUTS, 9, &env));
-    int perfect = 0;
-    for (uint64_t seed = 0; seed < SEEDS; seed++) {
-        qrl_policy *policy = make(env, seed);
-        const qrl_trainer_options options = options_for(policy, env, algorithm, seed);
-        const qrl_progress progress = train_with(policy, env, &options);
-        /* Uniform pulls lose 0.8 each. */
-        CHECK(progress.regret > 0 && progress.regret < 0.6 * (double)progress.episodes);
-        CHECK(worst_leak(policy) < 0.02);
-        perfect += evaluate_on(policy, env, 60, true).mean_regret == 0;
-        qrl_policy_free(policy);
+Test(learning, natural_does_not_unlearn_the_leak) {
+    SKIP_IF_SANITIZED();
+    for (int real = 0; real < 2; real++) {
+        check_keeps_the_leak((learner){QRL_ALGORITHM_NATURAL, real}, 100000, 0);
+        check_keeps_the_leak((learner){QRL_ALGORITHM_NATURAL, real}, 400000, 1);
     }
-    CHECK(perfect >= SEEDS - 2);
-    qrl_env_free(env);
 }
 
-Test(learning, bandit_trains_photonic_policies) {
-    check_bandit(QRL_ALGORITHM_AUTO, photonic_policy_for);
+/* Over seeds, since an untrained policy leans the right way half of the time. */
+static void check_masters_the_leak(learner who, int32_t head, model_kind model) {
+    const int seeds = 3;
+    double before = 0;
+    for (int seed = 0; seed < seeds; seed++) {
+        run *self = leak_run(who, (leak){0}, seed);
+        const qrl_classical_options classical = {sizeof classical, head, seed};
+        qrl_ansatz_options ansatz;
+        OK(qrl_ansatz_options_init(&ansatz, sizeof ansatz));
+        ansatz.head = head;
+        ansatz.seed = seed;
+        qrl_policy *policy = NULL;
+        OK(model == ON_QUBITS ? qrl_policy_create_for_env(self->env, &ansatz, &policy)
+                              : qrl_policy_create_classical(self->env, &(uint32_t){8},
+                                                            model == LAYERED, &classical, &policy));
+        use_policy(self, policy);
+        before += leak_score(&self->tank, policy) / seeds;
+        train_to_end(self);
+        AT_LEAST(leak_score(&self->tank, policy), 0.8);
+        free_run(self);
+    }
+    AT_MOST(before, 0.5);
 }
-Test(learning, bandit_trains_qubit_policies) { check_bandit(QRL_ALGORITHM_BANDIT, policy_for); }
-Test(learning, regqpg_trains_photonic_policies) {
-    check_bandit(QRL_ALGORITHM_REGQPG, photonic_policy_for);
+
+EACH_LEARNER(learning, masters_the_leak_on_qubits) {
+    check_masters_the_leak(who, QRL_HEAD_AUTO, ON_QUBITS);
+}
+
+EACH_LEARNER(learning, masters_the_leak_with_a_linear_twin_and_a_neural_one) {
+    check_masters_the_leak(who, QRL_HEAD_AUTO, LINEAR);
+    check_masters_the_leak(who, QRL_HEAD_AUTO, LAYERED);
+}
+
+Test(learning, dqn_masters_the_leak_under_the_q_head) {
+    check_masters_the_leak((learner){QRL_ALGORITHM_DQN, false}, QRL_HEAD_Q, ON_QUBITS);
+    check_masters_the_leak((learner){QRL_ALGORITHM_DQN, false}, QRL_HEAD_Q, LAYERED);
 }

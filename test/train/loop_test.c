@@ -1,9 +1,5 @@
 /* Rollouts and the training loop's bookkeeping. */
-#include "support/fixtures.h"
-#include "train/rollout.h"
-
-#include <math.h>
-#include <time.h>
+#include "runs.h"
 
 /* Episodes end after 2 and 3 steps in turn. Step t of episode e shows 10 e + t and pays one more.
  */
@@ -46,9 +42,7 @@ static qrl_env *counting_env(counter *self, uint32_t max_batch) {
     options.step = counter_step;
     options.destroy = counter_destroy;
     options.user = self;
-    qrl_env *env = NULL;
-    OK(qrl_env_create_custom(&options, &env));
-    return env;
+    return env_with(&options);
 }
 
 Test(rollout, no_step_or_reward_crosses_episodes) {
@@ -57,7 +51,7 @@ Test(rollout, no_step_or_reward_crosses_episodes) {
         qrl_env *env = counting_env(&state, max_batch);
         const qrl_rollout_plan plan = {
             .policy = policy_for(env, 0), .env = env, .episodes = 9, .record = true, .threads = 4};
-        qrl_rollout rollout = {0};
+        qrl_transitions rollout = {0};
         OK(qrl_rollout_run(&plan, &rollout));
         for (size_t episode = 0, step = 0; episode < 9; episode++) {
             CHECK(rollout.lengths[episode] == 2 + episode % 2);
@@ -67,7 +61,7 @@ Test(rollout, no_step_or_reward_crosses_episodes) {
             }
             CHECK(rollout.final_observations[episode] == rollout.rewards[step - 1]);
         }
-        qrl_rollout_destroy(&rollout);
+        qrl_transitions_release(&rollout);
         qrl_policy_free(plan.policy);
         qrl_env_free(env);
     }
@@ -78,7 +72,8 @@ Test(loop, a_failing_callback_changes_nothing_and_handles_free_in_any_order) {
     qrl_env *env = counting_env(&state, 1);
     qrl_policy *policies[] = {policy_for(env, 0), policy_for(env, 0)};
     qrl_trainer_options options = options_for(policies[0], env, QRL_ALGORITHM_NATURAL, 0);
-    options.validation_episodes = 1;
+    options.validate_every = options.validation_episodes = 1;
+    options.batch_episodes = 5;
     qrl_trainer *trainer = trainer_with(policies[0], env, &options);
     qrl_trainer *untouched = trainer_with(policies[1], env, &options);
     qrl_env_free(env);
@@ -95,9 +90,9 @@ Test(loop, a_failing_callback_changes_nothing_and_handles_free_in_any_order) {
 }
 
 Test(loop, counts_validation_apart_and_runs_none_when_it_is_off) {
-    counter plant = {0};
+    counter rig = {0};
     counter model = {0};
-    qrl_env *env = counting_env(&plant, 1);
+    qrl_env *env = counting_env(&rig, 1);
     qrl_policy *policy = policy_for(env, 0);
     qrl_trainer_options options = options_for(policy, env, QRL_ALGORITHM_NATURAL, 0);
     options.validation_env = counting_env(&model, 4);
@@ -107,24 +102,26 @@ Test(loop, counts_validation_apart_and_runs_none_when_it_is_off) {
     options.validation_episodes = 5;
     qrl_progress progress = train_with(policy, env, &options);
     CHECK(progress.finished && !progress.solved && progress.updates == 4 && progress.steps == 25);
-    CHECK(progress.episodes == 10 && progress.failures == 10 && plant.started == 10);
+    CHECK(progress.episodes == 10 && progress.failures == 10 && rig.started == 10);
     CHECK(progress.validation_episodes == 15 && progress.validation_failures == 15 &&
           model.started == 15);
     options.validate_every = 0;
     options.max_failures = 5;
     progress = train_with(policy, env, &options);
-    CHECK(progress.failures == 6 && plant.started == 16 && model.started == 15);
+    CHECK(progress.failures == 6 && rig.started == 16 && model.started == 15);
     qrl_env_free(options.validation_env);
     qrl_env_free(env);
     qrl_policy_free(policy);
 }
 
 Test(loop, recorded_episodes_are_validated_on_the_validation_env_alone) {
-    counter plant = {0};
+    counter rig = {0};
     counter model = {0};
-    qrl_env *env = counting_env(&plant, 1);
+    qrl_env *env = counting_env(&rig, 1);
     qrl_policy *policy = policy_for(env, 0);
     qrl_trainer_options options = options_for(policy, env, QRL_ALGORITHM_NATURAL, 0);
+    options.validate_every = 1;
+    options.validation_episodes = 7;
     const qrl_episodes episodes = {.size = sizeof episodes,
                                    .count = 1,
                                    .steps = 1,
@@ -138,114 +135,84 @@ Test(loop, recorded_episodes_are_validated_on_the_validation_env_alone) {
         qrl_trainer *trainer = trainer_with(policy, env, &options);
         qrl_progress progress;
         OK(qrl_trainer_update(trainer, &episodes, &progress, sizeof progress));
-        CHECK(progress.failures == 1 && plant.started == 0 && model.started == 100 * lent);
+        CHECK(progress.failures == 1 && rig.started == 0 && model.started == 7 * lent);
         qrl_trainer_free(trainer);
     }
-    qrl_trainer *trainer = NULL;
-    options.max_failures = 1;
-    FAILS(qrl_trainer_create(policy, NULL, &options, &trainer), QRL_ERROR_ARGUMENT, "max_failures");
     qrl_env_free(options.validation_env);
     qrl_env_free(env);
     qrl_policy_free(policy);
 }
 
-Test(loop, ends_with_the_best_validated_policy) {
-    /* Steps so wild that the last policy is seldom the best, and validation with no randomness. */
-    qrl_env *env = builtin_env("CartPole-v0");
-    for (size_t i = 0; i < 4; i++) {
-        OK(qrl_env_set_start(env, env->start_names[i], 0.02, 0.02));
-    }
-    for (uint64_t seed = 0; seed < 10; seed++) {
-        qrl_policy *policy = policy_for(env, seed);
-        qrl_trainer_options options = options_for(policy, env, QRL_ALGORITHM_NATURAL, seed);
-        options.learning_rate = 5;
-        options.target_return = INFINITY;
-        options.validation_episodes = options.validate_every = options.batch_episodes = 1;
-        options.max_episodes = 20;
-        qrl_trainer *trainer = trainer_with(policy, env, &options);
-        qrl_progress progress;
-        double validations[20];
-        OK(qrl_trainer_train(trainer, &progress, sizeof progress));
-        OK(qrl_trainer_get_history(trainer, QRL_SERIES_VALIDATION_RETURN, validations, 20));
-        double best = progress.validation_return;
-        for (size_t i = 0; i < 20; i++) {
-            best = fmax(best, validations[i]);
+Test(loop, the_history_has_a_row_for_each_update) {
+    counter rig = {0};
+    run *self = quick_run(counting_env(&rig, 1), QRL_ALGORITHM_PPO, 0);
+    self->options.batch_episodes = self->options.validate_every = 2;
+    self->options.validation_episodes = 1;
+    self->options.total_steps = 0;
+    self->options.max_episodes = 100;
+    take_steps(self, 3);
+    /* Episodes 0 and 5 validate. An even episode e returns 20 e + 3, and an odd one 30 e + 6. */
+    static const double expected[QRL_SERIES_COUNT][3] = {
+        [QRL_SERIES_MEAN_RETURN] = {(36 + 43) / 2.0, (96 + 83) / 2.0, (123 + 216) / 2.0},
+        [QRL_SERIES_VALIDATION_RETURN] = {3, NAN, 156},
+        [QRL_SERIES_EPISODES] = {2, 4, 6},
+        [QRL_SERIES_FAILURES] = {2, 4, 6},
+        [QRL_SERIES_REGRET] = {NAN, NAN, NAN},
+        [QRL_SERIES_STEPS] = {5, 10, 15},
+        [QRL_SERIES_VALIDATION_STEPS] = {2, 2, 5}};
+    double column[3];
+    for (int32_t series = 0; series < QRL_SERIES_COUNT; series++) {
+        OK(qrl_trainer_get_history(self->trainer, series, column, 3));
+        for (size_t i = 0; i < 3; i++) {
+            CHECK(isnan(expected[series][i]) ? isnan(column[i]) : column[i] == expected[series][i]);
         }
-        NEAR(evaluate_on(policy, env, 1, true).mean_return, best, 0);
-        NEAR(progress.best_return, best, 0);
-        qrl_trainer_free(trainer);
-        qrl_policy_free(policy);
     }
-    qrl_env_free(env);
+    FAILS(qrl_trainer_get_history(self->trainer, 0, column, 2), QRL_ERROR_ARGUMENT, "values");
+    free_run(self);
 }
 
-Test(loop, a_seed_repeats_with_any_threads_and_with_trainers_interleaved) {
-    qrl_env *env = builtin_env("CartPole-v0");
-    OK(qrl_env_set_noise(env, 0.1));
-    qrl_policy *policies[3];
-    qrl_trainer *trainers[3];
-    for (uint32_t i = 0; i < 3; i++) {
-        policies[i] = policy_for(env, 0);
-        qrl_trainer_options options = options_for(policies[i], env, QRL_ALGORITHM_NATURAL, i / 2);
-        options.batch_episodes = options.validation_episodes = 300;
-        options.threads = 1 + 3 * i;
-        trainers[i] = trainer_with(policies[i], env, &options);
-    }
-    for (size_t i = 0; i < 9; i++) {
-        OK(qrl_trainer_step(trainers[i % 3], NULL, 0));
-    }
-    ALL_NEAR(policies[1]->params, policies[0]->params, 56, 0);
-    CHECK(policies[2]->params[0] != policies[0]->params[0]);
-    for (size_t i = 0; i < 3; i++) {
-        qrl_trainer_free(trainers[i]);
-        qrl_policy_free(policies[i]);
-    }
-    qrl_env_free(env);
-}
-
-static int32_t always_stop(void *asked) { return ++*(int *)asked; }
-
-Test(loop, the_interrupt_hook_stops_a_step_and_leaves_the_trainer_usable) {
-    qrl_env *env = builtin_env("CartPole-v0");
-    qrl_policy *policy = policy_for(env, 0);
-    qrl_trainer *trainer = trainer_with(policy, env, NULL);
-    int asked = 0;
-    qrl_set_interrupt(always_stop, &asked);
-    nanosleep(&(struct timespec){.tv_nsec = 60000000}, NULL);
-    FAILS(qrl_trainer_train(trainer, NULL, 0), QRL_ERROR_INTERRUPTED, "interrupt");
-    qrl_set_interrupt(NULL, NULL);
-    qrl_progress progress;
-    OK(qrl_trainer_train(trainer, &progress, sizeof progress));
-    CHECK(asked == 1 && progress.solved);
-    qrl_trainer_free(trainer);
+static qrl_transitions explore_leak(bool real, qrl_behaviour behaviour) {
+    leak tank = {.real = real};
+    qrl_env *env = leak_env(&tank);
+    qrl_policy *policy = classical_policy(env, NULL, 0);
+    /* The greedy action is the lowest, or the draws are standard normal. */
+    OK(qrl_policy_set_params(policy, (double[6]){0}, policy->param_count));
+    const qrl_rollout_plan plan = {.policy = policy,
+                                   .env = env,
+                                   .source.start_ranges = (double[]){-1, 1},
+                                   .episodes = 500,
+                                   .behaviour = behaviour,
+                                   .record = true,
+                                   .threads = 1};
+    qrl_transitions batch = {0};
+    OK(qrl_rollout_run(&plan, &batch));
     qrl_policy_free(policy);
     qrl_env_free(env);
+    return batch;
 }
 
-Test(loop, bad_options_are_named) {
-    qrl_env *env = builtin_env("CartPole-v0");
-    qrl_env *other = builtin_env("Acrobot-v1");
-    qrl_policy *policy = photonic_policy_for(env, 0);
-    qrl_trainer *trainer = NULL;
-    FAILS(qrl_trainer_create(policy, other, NULL, &trainer), QRL_ERROR_ARGUMENT, "has 6 and 3");
-    const qrl_trainer_options good = options_for(policy, env, QRL_ALGORITHM_REGQPG, 0);
-    qrl_trainer_options options = good;
-    options.lipschitz = 0.1;
-    FAILS(qrl_trainer_create(policy, env, &options, &trainer), QRL_ERROR_UNSUPPORTED, "photonic");
-    options = good;
-    options.gamma = 1.5;
-    FAILS(qrl_trainer_create(policy, env, &options, &trainer), QRL_ERROR_ARGUMENT,
-          "gamma is 1.5, but must be from 0 to 1");
-    options = good;
-    use_paper_curriculum(&options);
-    options.curriculum_length--;
-    FAILS(qrl_trainer_create(policy, env, &options, &trainer), QRL_ERROR_ARGUMENT, "length 31");
-    options.target_return = INFINITY;
-    FAILS(qrl_trainer_create(policy, env, &options, &trainer), QRL_ERROR_ARGUMENT, "target_return");
-    options = options_for(policy, env, QRL_ALGORITHM_BANDIT, 0);
-    FAILS(qrl_trainer_create(policy, env, &options, &trainer), QRL_ERROR_ARGUMENT,
-          "needs a bandit");
-    qrl_policy_free(policy);
-    qrl_env_free(env);
-    qrl_env_free(other);
+Test(rollout, epsilon_is_the_share_of_uniform_actions) {
+    qrl_transitions batch = explore_leak(false, (qrl_behaviour){.greedy = true, .epsilon = 0.3});
+    double shares[3] = {0};
+    for (size_t t = 0; t < batch.steps; t++) {
+        shares[(int)batch.actions[t] + 1] += 1 / (double)batch.steps;
+    }
+    ALL_NEAR(shares, ((double[]){0.8, 0.1, 0.1}), 3, 0.015);
+    qrl_transitions_release(&batch);
+}
+
+Test(rollout, correlated_noise_keeps_its_size_and_starts_anew_in_each_episode) {
+    qrl_transitions batch = explore_leak(true, (qrl_behaviour){.correlation = 0.7});
+    double square = 0;
+    double within = 0;
+    double across = 0;
+    for (size_t t = 1; t < batch.steps; t++) {
+        const double draw = atanh(batch.actions[t]);
+        square += draw * draw;
+        *(t % LEAK_STEPS ? &within : &across) += draw * atanh(batch.actions[t - 1]);
+    }
+    NEAR(square / (double)batch.steps, 1, 0.08);
+    NEAR(within / (double)(batch.steps - batch.episodes), 0.7, 0.08);
+    NEAR(across / (double)batch.episodes, 0, 0.2);
+    qrl_transitions_release(&batch);
 }

@@ -1,9 +1,6 @@
 /* Single updates from recorded episodes, against independent calculations. */
-#include "support/fixtures.h"
-#include "train/critic.h"
-#include "train/trainer.h"
-
-#include <math.h>
+#include "base/linalg.h"
+#include "runs.h"
 
 enum { PARAMS = 56, MOST_STEPS = 160 };
 
@@ -64,7 +61,7 @@ static void match_pytorch(const void *document) {
                               NULL, 0));
         numbers_at(update, "variational", params, 32);
         numbers_at(update, "scaling", params + 32, 24);
-        ALL_NEAR(policy->params, params, PARAMS, 1e-9);
+        ALL_NEAR(policy->learnt, params, PARAMS, 1e-9);
     }
     qrl_trainer_free(trainer);
     qrl_policy_free(policy);
@@ -87,7 +84,7 @@ static const qrl_episodes *random_episode(uint32_t steps, recording *r) {
     return seal(r, 1, 4);
 }
 
-/* For a step d, finds (F + 0.01) d and the gradient g from one sample at a time. */
+/* For a step d, finds F d and the gradient g from one sample at a time. */
 static void apply_fisher(qrl_policy *policy, const recording *r, const double *d, double *image,
                          double *gradient) {
     const double steps = r->lengths[0];
@@ -100,7 +97,7 @@ static void apply_fisher(qrl_policy *policy, const recording *r, const double *d
         OK(qrl_policy_gradient(policy, 1, r->observations + 4 * t, 4, weights, 2, score, PARAMS,
                                NULL, 0));
         for (size_t i = 0; i < PARAMS; i++) {
-            image[i] += (score[i] * qrl_dot(score, d, PARAMS) + 0.01 * d[i]) / steps;
+            image[i] += score[i] * qrl_dot(score, d, PARAMS) / steps;
             gradient[i] += r->rewards[t] * score[i] / steps;
         }
     }
@@ -112,19 +109,29 @@ static void check_natural_step(uint32_t steps) {
     qrl_policy *before = paper_policy(NULL);
     qrl_trainer_options options = options_for(policy, NULL, QRL_ALGORITHM_NATURAL, 0);
     options.loss = QRL_LOSS_PAPER;
-    options.gamma = options.lipschitz = 0;
+    options.gamma = options.learn_scale = 0;
+    options.learning_rate = 1e-3;
     qrl_trainer *trainer = trainer_with(policy, NULL, &options);
     OK(qrl_trainer_update(trainer, random_episode(steps, &r), NULL, 0));
     double d[PARAMS];
     double image[PARAMS] = {0};
     double gradient[PARAMS] = {0};
     for (size_t i = 0; i < PARAMS; i++) {
-        d[i] = policy->params[i] - before->params[i];
+        d[i] = policy->learnt[i] - before->learnt[i];
     }
     apply_fisher(before, &r, d, image, gradient);
-    NEAR(qrl_dot(d, image, PARAMS) / 2, options.learning_rate, 1e-10);
-    const double length = sqrt(qrl_dot(image, image, PARAMS) * qrl_dot(gradient, gradient, PARAMS));
-    NEAR(qrl_dot(image, gradient, PARAMS) / length, 1, 1e-12);
+    /* It solves (F + damping) d = length * g. Least squares gives those two numbers. */
+    const double dd = qrl_dot(d, d, PARAMS);
+    const double dg = qrl_dot(d, gradient, PARAMS);
+    const double di = qrl_dot(d, image, PARAMS);
+    const double length = (qrl_dot(gradient, image, PARAMS) * dd - dg * di) /
+                          (qrl_dot(gradient, gradient, PARAMS) * dd - dg * dg);
+    const double damping = (length * dg - di) / dd;
+    CHECK(length > 0 && damping > 0);
+    for (size_t i = 0; i < PARAMS; i++) {
+        NEAR(image[i] + damping * d[i], length * gradient[i], 1e-12);
+    }
+    NEAR((di + damping * dd) / 2, options.learning_rate, 1e-12);
     qrl_trainer_free(trainer);
     qrl_policy_free(policy);
     qrl_policy_free(before);
@@ -141,48 +148,21 @@ static qrl_policy *coin(double angle) {
     return policy_from(circuit, QRL_HEAD_BORN, 2, &angle, 1);
 }
 
-/* One state, a reward of 1 a step, a discount of 0.9 and a limit of 5 steps. */
-static double learned_value(uint8_t terminated) {
-    static recording r = {.lengths = {5}, .rewards = {1, 1, 1, 1, 1}};
-    qrl_policy *policy = coin(1);
-    qrl_trainer_options options = options_for(policy, NULL, QRL_ALGORITHM_NATURAL, 0);
-    options.gamma = 0.9;
-    qrl_trainer *trainer = trainer_with(policy, NULL, &options);
-    qrl_episodes episodes = *seal(&r, 1, 1);
-    episodes.terminated = &terminated;
-    episodes.truncated = &(uint8_t){1};
-    if (!terminated) {
-        FAILS(qrl_trainer_update(trainer, &episodes, NULL, 0), QRL_ERROR_ARGUMENT,
-              "final_observations");
-    }
-    episodes.final_observations = r.observations;
-    episodes.final_observations_length = 1;
-    for (int i = 0; i < 200; i++) {
-        OK(qrl_trainer_update(trainer, &episodes, NULL, 0));
-    }
-    const double value = qrl_critic_in(policy, trainer->memory + 2).weights[0];
-    qrl_trainer_free(trainer);
-    qrl_policy_free(policy);
-    return value;
-}
-
-Test(natural, a_time_limit_is_no_terminal_state) {
-    NEAR(learned_value(0), 10, 0.03);
-    NEAR(learned_value(1), (1 + 1.9 + 2.71 + 3.439 + 4.0951) / 5, 0.003);
-}
-
+/* One step; equal returns; and actions that the policy rules out. */
 Test(update, stays_finite_on_degenerate_batches) {
-    /* One step; equal returns; and actions that the policy rules out. */
     static recording r = {.lengths = {1, 1, 1}, .rewards = {1, 1, 1}, .actions = {1, 0, 1}};
+    static const int32_t algorithms[] = {QRL_ALGORITHM_NATURAL, QRL_ALGORITHM_REGQPG,
+                                         QRL_ALGORITHM_PPO, QRL_ALGORITHM_DQN};
     const double angles[] = {0, M_PI, 1};
-    for (size_t i = 0; i < 12; i++) {
+    for (size_t i = 0; i < 6 * QRL_COUNT(algorithms); i++) {
         qrl_policy *policy = coin(angles[i % 3]);
-        const int32_t algorithm = i < 6 ? QRL_ALGORITHM_NATURAL : QRL_ALGORITHM_REGQPG;
-        const qrl_trainer_options options = options_for(policy, NULL, algorithm, 0);
+        qrl_trainer_options options = options_for(policy, NULL, algorithms[i / 6], 0);
+        options.entropy = 0;
         qrl_trainer *trainer = trainer_with(policy, NULL, &options);
         OK(qrl_trainer_update(trainer, seal(&r, i % 2 ? 3 : 1, 1), NULL, 0));
-        /* Equal advantages teach nothing; the others make one step of bounded length. */
-        NEAR(policy->params[0], angles[i % 3], i < 6 && i % 2 ? 0 : 2.001);
+        /* Equal returns teach only a learner that has no baseline. */
+        const bool idle = i % 2 && options.algorithm != QRL_ALGORITHM_REGQPG;
+        NEAR(policy->learnt[0], angles[i % 3], idle ? 0 : 1);
         qrl_trainer_free(trainer);
         qrl_policy_free(policy);
     }
@@ -205,8 +185,7 @@ Test(update, penalises_each_input_by_its_own_weight_and_generator) {
     OK(qrl_trainer_update(trainer, seal(&r, 1, 2), NULL, 0));
     /* The penalty is 10 (3a / 2)^2 + b^2 / 2 + (2 (c + 1))^2 / 2, and Adam keeps a tenth of its
      * gradient. */
-    const double *adam = trainer->memory;
-    ALL_NEAR(((double[]){adam[0], adam[3], adam[6]}), ((double[]){4.5, 0.2, 1.6}), 3, 1e-12);
+    ALL_NEAR(state_of(trainer, "actor.adam_mean"), ((double[]){4.5, 0.2, 1.6}), 3, 1e-12);
     qrl_trainer_free(trainer);
     qrl_policy_free(policy);
 }
@@ -214,8 +193,9 @@ Test(update, penalises_each_input_by_its_own_weight_and_generator) {
 Test(update, bad_episodes_are_named_and_change_nothing) {
     static recording r;
     qrl_policy *policies[] = {paper_policy(NULL), paper_policy(NULL)};
-    qrl_trainer *trainer = trainer_with(policies[0], NULL, NULL);
-    qrl_trainer *untouched = trainer_with(policies[1], NULL, NULL);
+    const qrl_trainer_options options = options_for(policies[0], NULL, QRL_ALGORITHM_REGQPG, 0);
+    qrl_trainer *trainer = trainer_with(policies[0], NULL, &options);
+    qrl_trainer *untouched = trainer_with(policies[1], NULL, &options);
     FAILS(qrl_trainer_step(trainer, NULL, 0), QRL_ERROR_ARGUMENT, "no environment");
     const qrl_episodes *episodes = random_episode(5, &r);
     r.actions[4] = 2;
