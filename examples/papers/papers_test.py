@@ -6,8 +6,12 @@ import sys
 import time
 from pathlib import Path
 
+import numpy as np
 import pytest
+import runs
 from distributed import LocalCluster
+
+import libqrl as qrl
 
 SCRIPT = Path(__file__).with_name("reproduce.py")
 
@@ -33,10 +37,25 @@ def local(tmp_path_factory):
 
 def test_every_figure_has_a_plot_and_a_table(local):
     assert len(list(local.glob("*.png"))) == len(list(local.glob("*.csv"))) == 7
+
+
+def test_figure_4_has_the_published_returns_which_untrained_policies_miss(local):
     with (local / "regqpg_figure4.csv").open() as file:
-        rows = list(csv.DictReader(file))
-    assert len(rows) == 6 * 9
-    assert all(float(row["return"]) < 50 for row in rows if row["noise"] == "0.8")
+        cells = [(row["return"], row["published"] or "nan") for row in csv.DictReader(file)]
+    ours, published = np.array(cells, float).T.reshape(2, 6, 9)
+    assert (ours[:, -1] < 50).all()
+
+    def largest_gap(returns):
+        """Two seeds say little of one λ, so each noise level is averaged over all of them."""
+        return np.nanmax(np.abs(np.mean(returns, axis=0) - published.mean(axis=0)))
+
+    env = qrl.Env("CartPole-v0")
+    untrained = [
+        runs.noisy_returns(qrl.Policy.for_env(env, seed=seed).params.tolist(), seed)
+        for seed in range(2)
+    ]
+    assert largest_gap(ours) < 40
+    assert largest_gap(untrained) > 120
 
 
 def test_a_cluster_gives_the_same_numbers(local, tmp_path):
