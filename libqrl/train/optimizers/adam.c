@@ -7,6 +7,9 @@
 static const double BETA1 = 0.9;
 static const double BETA2 = 0.999;
 static const double EPSILON = 1e-8;
+/* The mean gradient of a unit that is never active would decay to a subnormal number and stay
+ * there, and arithmetic on those is slow. */
+static const double LEAST_MEAN = 1e-200;
 
 qrl_status qrl_adam_init(qrl_adam *adam, qrl_state *state, const char *owner, size_t length,
                          bool amsgrad) {
@@ -23,7 +26,8 @@ void qrl_adam_step(const qrl_adam *adam, const double *restrict gradient, double
     double *restrict mean = adam->mean;
     double *restrict square = adam->mean_square;
     for (size_t i = 0; i < length; i++) {
-        mean[i] = BETA1 * mean[i] + (1 - BETA1) * gradient[i];
+        const double blended = BETA1 * mean[i] + (1 - BETA1) * gradient[i];
+        mean[i] = fabs(blended) < LEAST_MEAN ? 0 : blended;
         square[i] = BETA2 * square[i] + (1 - BETA2) * gradient[i] * gradient[i];
     }
     for (size_t i = 0; adam->peak && i < length; i++) {
