@@ -13,6 +13,6 @@ test-learners: $(SHARED) ## Compare each learner's update with PyTorch's, if TOR
 	@if ! $(HAS_TORCH); then \
 		echo "SKIPPED: the learners' tests, because TORCH_PYTHON=$(TORCH_PYTHON) has no PyTorch"; \
 		exit 0; fi; \
-	$(MAKE) --no-print-directory $(LEARNERS_VENV)/ready && \
+	$(MAKE) --silent $(LEARNERS_VENV)/ready && \
 	$(USE_LIBRARY) PYTHONPATH=bindings/python OMP_NUM_THREADS=1 \
 		$(LEARNERS_VENV)/bin/python -m pytest --quiet $(PYTEST_ARGS) test/learners
