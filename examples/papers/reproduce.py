@@ -19,7 +19,6 @@ PARTS: dict[str, Callable[[Study], None]] = {
     "regqpg-figure6": regqpg.figure6,
     "bandits-figure5": bandits.figure5,
     "bandits-figure6": bandits.figure6,
-    "beyond-trainers": beyond.trainers,
     "beyond-bounds": beyond.bounds,
     "beyond-tables": bandits.other_tables,
 }

@@ -9,6 +9,7 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import Executor, ProcessPoolExecutor, as_completed
 from contextlib import contextmanager
 from pathlib import Path
+from types import ModuleType
 from typing import Any
 
 import runs
@@ -19,9 +20,9 @@ class Runner:
     """A result is filed under everything that could change it: the library, the instruction set,
     the source of the runs, the function and its arguments."""
 
-    def __init__(self, executor: Executor, build: str, folder: Path) -> None:
+    def __init__(self, executor: Executor, context: str, folder: Path) -> None:
         self._executor = executor
-        self._context = build + inspect.getsource(runs)
+        self._context = context
         self._folder = folder
         folder.mkdir(parents=True, exist_ok=True)
 
@@ -53,23 +54,27 @@ class Runner:
 
 
 @contextmanager
-def open_runner(folder: Path, scheduler: str | None) -> Iterator[Runner]:
+def open_runner(folder: Path, scheduler: str | None, *more: ModuleType) -> Iterator[Runner]:
+    """`more` are the modules that the jobs need beside `runs`, each after those that it imports."""
+    modules = runs, *more
+    source = "".join(map(inspect.getsource, modules))
     if scheduler is None:
         # Ctrl-C is for this process, which then cancels what has not started.
         quiet = signal.SIGINT, signal.SIG_IGN
         cores = len(os.sched_getaffinity(0))
         with ProcessPoolExecutor(cores, initializer=_set_signal, initargs=quiet) as pool:
-            yield Runner(pool, runs.describe_build(), folder)
+            yield Runner(pool, runs.describe_build() + source, folder)
         return
     from distributed import Client
 
     with Client(scheduler) as client:
         client.wait_for_workers(1)
-        client.upload_file(runs.__file__)
+        for module in modules:
+            client.upload_file(module.__file__)
         builds = set(client.run(runs.describe_build).values())
         if len(builds) != 1:
             raise SystemExit("The workers differ in their libqrl build or their instruction set.")
-        yield Runner(client.get_executor(), builds.pop(), folder)
+        yield Runner(client.get_executor(), builds.pop() + source, folder)
 
 
 def _set_signal(number: int, handler: Any) -> None:

@@ -33,8 +33,8 @@ CURRICULUM_LIMITS = [0.25, 0.75, 1.25, 1.75]
 CURRICULUM = [{"pole_velocity": (-limit, limit)} for limit in CURRICULUM_LIMITS]
 
 
-def train_on(name: str, options: dict[str, Any], seed: int) -> dict[str, Any]:
-    env = qrl.Env(name)
+def train_cartpole(options: dict[str, Any], seed: int) -> dict[str, Any]:
+    env = qrl.Env("CartPole-v0")
     policy = qrl.Policy.for_env(env, seed=seed)
     history = qrl.Trainer(policy, env, seed=seed, **options).train(progress=False)
     return {
@@ -42,15 +42,10 @@ def train_on(name: str, options: dict[str, Any], seed: int) -> dict[str, Any]:
         "solved": history.solved,
         "episodes": history.episodes,
         "failures": history.failures,
-        "validation_episodes": history.validation_episodes,
         "mean_returns": history.mean_returns.tolist(),
         "stage_failures": [stage.failures for stage in history.stages],
         "stage_params": [stage.policy.params.tolist() for stage in history.stages],
     }
-
-
-def train_cartpole(options: dict[str, Any], seed: int) -> dict[str, Any]:
-    return train_on("CartPole-v0", options, seed)
 
 
 def _restore(params: list[float]) -> tuple[qrl.Policy, qrl.Env]:
