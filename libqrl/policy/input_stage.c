@@ -5,6 +5,9 @@
 
 #include <string.h>
 
+/* Most inputs then lie between -1 and 1. A circuit is periodic, and wider ones alias. */
+static const double DEVIATIONS_IN_SCALE = 2;
+
 /* The standard layers at the usual cutoff hold inputs of this length with a leak near 0.1%. */
 static const double CONFINED_LENGTH = 1.5;
 
@@ -12,7 +15,7 @@ void qrl_stage_init(qrl_input_stage *stage, double *numbers) {
     const size_t length = stage->space.length;
     stage->inputs = qrl_space_inputs(&stage->space);
     stage->all_real = qrl_space_choices(&stage->space) == 0;
-    stage->gain = 1;
+    stage->gain = DEVIATIONS_IN_SCALE;
     stage->learnt_limit = QRL_USUAL_INPUT_LIMIT;
     stage->centre = numbers;
     stage->scale = numbers + length;

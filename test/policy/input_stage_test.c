@@ -45,7 +45,7 @@ static void check_plain_moments(const sensor *s, size_t count, double tolerance)
     }
     const double deviation = sqrt((double)variance);
     NEAR(*s->stage.centre, (double)mean, tolerance * deviation);
-    NEAR(*s->stage.scale, deviation, tolerance * deviation);
+    NEAR(*s->stage.scale, 2 * deviation, tolerance * deviation);
 }
 
 Test(input_stage, centres_scales_and_cuts_off_reals_and_spreads_out_discrete_numbers) {
@@ -134,7 +134,7 @@ Test(input_stage, one_wild_reading_hardly_moves_it) {
         readings[places[i % QRL_COUNT(places)]] = wild[i / QRL_COUNT(places)];
         learn_batches(&s);
         NEAR(*s.stage.centre, 1e5, 0.03);
-        NEAR(*s.stage.scale, 1 / sqrt(3), 0.05);
+        NEAR(*s.stage.scale, 2 / sqrt(3), 0.1);
     }
 }
 
@@ -145,7 +145,7 @@ Test(input_stage, one_wild_reading_of_a_sensor_at_rest_does_not_deafen_it) {
         memset(readings, 0, 2 * sizeof(double) * READINGS);
         readings[place] = 4294967295;
         learn_batches(&s);
-        NEAR(*s.stage.scale, sqrt(3.0 / 5 / 3), 0.05);
+        NEAR(*s.stage.scale, 2 * sqrt(3.0 / 5 / 3), 0.1);
     }
 }
 
@@ -180,7 +180,7 @@ Test(input_stage, a_given_centre_or_scale_is_final) {
         OK(qrl_policy_create(circuit, &options, &policy));
         qrl_stage_learn(&policy->stage, 2, (double[]){8, 12}, 1);
         const qrl_policy_info info = info_of(policy);
-        const double expected[][2] = {{10, 2}, {0, 4}, {-3, 1}};
+        const double expected[][2] = {{10, 4}, {0, 4}, {-3, 1}};
         CHECK(*info.centre == expected[given][0] && *info.scale == expected[given][1]);
         CHECK(info.learns_scale == !given && info.input_limit == (given ? INFINITY : 5));
         qrl_policy_free(policy);

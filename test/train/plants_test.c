@@ -165,7 +165,7 @@ Test(brief, one_step_episodes_get_large_enough_batches) {
         free_run(self);
     }
     AT_MOST(before, 0.7);
-    AT_LEAST(after, 0.78);
+    AT_LEAST(after, 0.93);
 }
 
 /* ---- Episodes without end ---- */
