@@ -112,6 +112,15 @@ static void find_action_slopes(const sac *self, const qrl_policy *policy, const 
     }
 }
 
+/* It is -1 for each number of an action that is free to move. */
+static double entropy_to_keep(const qrl_space *actions) {
+    double entropy = 0;
+    for (size_t i = 0; i < actions->length; i++) {
+        entropy -= actions->low[i] < actions->high[i];
+    }
+    return entropy;
+}
+
 static qrl_status improve_actor(const sac *self, qrl_actor *actor, const workspace *w) {
     const qrl_policy_head *head = &actor->policy->head;
     const size_t count = w->part.count;
@@ -121,9 +130,8 @@ static qrl_status improve_actor(const sac *self, qrl_actor *actor, const workspa
                                    exp(*self->log_temperature) / (double)count};
     head->table->distribution->reparameterise_backward(head, count, actor->pass.scores, &d,
                                                        actor->d_scores);
-    /* The entropy to keep is -1 for each number of an action. */
     const double surplus =
-        head->space->length - qrl_moments_of((qrl_column){w->logs, count, 1}).mean;
+        -qrl_moments_of((qrl_column){w->logs, count, 1}).mean - entropy_to_keep(head->space);
     qrl_adam_step(&self->temperature_adam, &surplus,
                   actor->options->critic_learning_rate * actor->pace, self->log_temperature);
     return qrl_actor_descend(actor, &(qrl_descent){0});
