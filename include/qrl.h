@@ -1064,11 +1064,11 @@ typedef struct qrl_trainer_options {
     double critic_learning_rate;
     /** How far PPO lets the ratio of an action's new and old probabilities stray from 1. */
     double clip;
-    /** The weight of the policy's entropy in PPO and the natural algorithm. It falls with the
-     * learning rates. */
+    /** The weight of the policy's entropy in PPO and the natural algorithm. It falls if the
+     * learning rates do. */
     double entropy;
-    /** The weight that PPO gives to reaching seldom-seen observations, beside the rewards. It falls
-     * with the learning rates. */
+    /** The weight that PPO gives to reaching seldom-seen observations, where the rewards do not
+     * show the way. It falls with the learning rates. */
     double curiosity;
     /** The share of the gap that the target networks of SAC and DQN close after each minibatch. */
     double target_rate;

@@ -13,9 +13,15 @@ from torch_policy import to_inputs
 REMEMBERED_BATCHES = 4
 
 
-def blend(earned, novel, curiosity, pace):
+def roughness(batch):
+    """Half of von Neumann's ratio for the rewards, with no difference across episodes."""
+    steps = torch.cat([torch.as_tensor(each.rewards).diff() for each in batch.episodes])
+    return min(steps.square().sum() / (batch.rewards - batch.rewards.mean()).square().sum() / 2, 1)
+
+
+def blend(earned, novel, curiosity, share):
     """The advantages of the rewards and of novelty, as one."""
-    weight = min(curiosity, 1 / novel.std(correction=0)) * pace
+    weight = min(curiosity, 1 / novel.std(correction=0)) * share
     return standardised(earned) + weight * (novel - novel.mean())
 
 
@@ -73,7 +79,7 @@ class Ppo(Oracle):
         batch, options = Batch(episodes), self.options
         earned, earned_targets = self.assess(batch, 0, batch.rewards)
         novel, novel_targets = self.assess(batch, 1, self.novelty(batch))
-        advantages = blend(earned, novel, options["curiosity"], self.pace)
+        advantages = blend(earned, novel, options["curiosity"], self.pace * roughness(batch))
         targets = torch.column_stack([earned_targets, novel_targets])
         old_logs = self.policy.log_probability(batch.inputs, batch.actions).detach()
         minibatches = -(-len(batch) // options["minibatch"])
@@ -82,7 +88,7 @@ class Ppo(Oracle):
                 inputs = batch.inputs[rows]
                 logs = self.policy.log_probability(inputs, batch.actions[rows])
                 gain = self.surrogate((logs - old_logs[rows]).exp(), advantages[rows])
-                bonus = options["entropy"] * self.pace * self.policy.entropy(inputs).mean()
+                bonus = options["entropy"] * self.pace**2 * self.policy.entropy(inputs).mean()
                 error = (self.critic(inputs) - targets[rows]).square().sum(1).mean() / 2
                 self.descend(error - gain - bonus + self.penalty(), self.adam, self.critic_adam)
 

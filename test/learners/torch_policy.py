@@ -104,5 +104,6 @@ def squashed(normal: Normal) -> torch.distributions.Distribution:
 
 
 def gaussian_entropy(normal: Normal) -> Tensor:
-    """For each number of an action. It is that of the draw, before squashing."""
-    return normal.entropy()
+    """For each number of an action: that of tanh of a draw about 0, by two-point quadrature."""
+    points = torch.stack([normal.scale, -normal.scale])
+    return normal.entropy() + (1 - points.tanh().square()).log().mean(0)

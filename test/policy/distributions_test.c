@@ -126,12 +126,13 @@ Test(distributions, the_lowest_action_wins_a_tie) { for_each_policy(check_tie); 
 
 /* ---- Every distribution ---- */
 
-/* Of the draws, for real actions; up to a constant. */
+/* For real actions, that of a squashed draw about 0 by two-point quadrature, up to a constant. */
 static double entropy(const qrl_policy_head *head, const double *scores) {
     double sum = 0;
     double action[PLANT_ACTION];
     for (size_t i = 0; is_real(head) && i < head->space->length; i++) {
-        sum += scores[head->space->length + i];
+        const double log_deviation = scores[head->space->length + i];
+        sum += log_deviation + log(1 - pow(tanh(exp(log_deviation)), 2));
     }
     for (size_t place = 0; !is_real(head) && listed_action(head->space, place, action); place++) {
         const double own = log_probability(head, scores, action);

@@ -92,17 +92,19 @@ static void flatten(const qrl_space *space, const double *scores, double *d_scor
     }
 }
 
-/* The entropy is that of the draws, before they are squashed. */
+/* The entropy is that of a squashed draw about 0, by two-point quadrature: for a deviation s,
+ * log s - 2 log cosh s. Unlike that of the draw itself, it is greatest at a finite s. */
 static void backward(const qrl_policy_head *head, size_t count, const double *scores,
                      const double *draws, const double *d_logs, double d_entropy,
                      double *d_scores) {
     const size_t width = head->space->length;
     for (size_t row = 0; row < count; row++, scores += 2 * width, d_scores += 2 * width) {
         for (size_t i = 0; i < width; i++) {
-            const double precision = exp(-log_deviation(scores[width + i]));
-            const double z = (*draws++ - scores[i]) * precision;
-            d_scores[i] = d_logs[row] * z * precision;
-            d_scores[width + i] = d_logs[row] * (z * z - 1) + d_entropy;
+            const double s = exp(log_deviation(scores[width + i]));
+            const double z = (*draws++ - scores[i]) / s;
+            const double s_tanh_s = s - 2 * s / (exp(2 * s) + 1);
+            d_scores[i] = d_logs[row] * z / s;
+            d_scores[width + i] = d_logs[row] * (z * z - 1) + d_entropy * (1 - 2 * s_tanh_s);
         }
         flatten(head->space, scores, d_scores);
     }

@@ -89,10 +89,13 @@ static void assess(const ppo *self, const qrl_actor *actor, const qrl_transition
 
 /* Novelty is not standardised, so that it fades as the counts grow. It never outweighs the rewards.
  */
-static void blend(const qrl_actor *actor, size_t count, double *advantages, double *novel) {
+static void blend(const qrl_actor *actor, const qrl_transitions *batch, double *advantages,
+                  double *novel) {
+    const size_t count = batch->steps;
     qrl_standardise(advantages, count);
     const double spread = qrl_centre(novel, count);
-    const double weight = fmin(actor->options->curiosity, 1 / spread) * actor->pace;
+    const double weight =
+        fmin(actor->options->curiosity, 1 / spread) * qrl_need_for_novelty(batch) * actor->pace;
     for (size_t i = 0; i < count; i++) {
         advantages[i] += weight * novel[i];
     }
@@ -108,7 +111,7 @@ static qrl_status assess_all(const ppo *self, qrl_actor *actor, const qrl_transi
     assess(self, actor, batch, EARNED, batch->rewards, all, scratch, all->advantages);
     qrl_novelty_rewards(&self->novelty, batch, novel);
     assess(self, actor, batch, NOVEL, novel, all, scratch, novel_advantages);
-    blend(actor, steps, all->advantages, novel_advantages);
+    blend(actor, batch, all->advantages, novel_advantages);
     qrl_critic_load(&self->critic);
     QRL_TRY(qrl_actor_forward(actor, steps, all->inputs));
     head->table->distribution->log_probability(head, steps, actor->pass.scores, all->draws,
@@ -139,7 +142,9 @@ static qrl_status learn_from(const ppo *self, qrl_actor *actor, const samples *p
         const bool clipped = advantage > 0 ? ratio > 1 + clip : ratio < 1 - clip;
         scratch[i] = clipped ? 0 : ratio * advantage;
     }
-    return qrl_actor_reinforce(actor, part->draws, scratch, actor->options->entropy * actor->pace);
+    /* The bonus fades before the rates do, which leaves time to mend the greedy actions. */
+    const double entropy = actor->options->entropy * actor->pace * actor->pace;
+    return qrl_actor_reinforce(actor, part->draws, scratch, entropy);
 }
 
 static qrl_status run_epoch(const ppo *self, qrl_actor *actor, const samples *all, samples part,
