@@ -1082,6 +1082,8 @@ typedef struct qrl_trainer_options {
     uint32_t epochs;
     /** Units in each of the two hidden layers of a neural critic. */
     uint32_t critic_units;
+    /** The correlation of SAC's exploration noise from one step to the next. */
+    double correlation;
 } qrl_trainer_options;
 
 /** Episodes that the caller recorded, one after another. */

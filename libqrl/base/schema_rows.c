@@ -147,6 +147,7 @@ static const qrl_field trainer_options[] = {
     {COUNT(lookahead), .least = 1, .most = 1000, .usual = 1, .since = 1},
     {COUNT(epochs), .least = 1, .most = 1000, .usual = 8, .since = 1},
     {COUNT(critic_units), .least = 1, .most = QRL_MAX_HIDDEN_UNITS, .usual = 64, .since = 1},
+    {REAL(correlation), .most = 1, .usual = 0.9, .since = 1},
 };
 #undef QRL_RECORD
 

@@ -908,6 +908,7 @@ mutable struct qrl_trainer_options <: Sized
     lookahead::UInt32
     epochs::UInt32
     critic_units::UInt32
+    correlation::Float64
     qrl_trainer_options() = new()
 end
 meanings(::qrl_trainer_options) = (; algorithm = qrl_algorithm, loss = qrl_loss,

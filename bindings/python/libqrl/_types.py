@@ -74,6 +74,7 @@ class TrainerOptions(TypedDict, total=False):
     lookahead: int | None
     epochs: int | None
     critic_units: int | None
+    correlation: float | None
 
 @dataclass(frozen=True, eq=False)
 class Progress:

@@ -170,9 +170,8 @@ static qrl_status update(void *memory, qrl_actor *actor, const qrl_transitions *
 }
 
 static void explore(const qrl_actor *actor, double spent, qrl_behaviour *behaviour) {
-    (void)actor;
     (void)spent;
-    behaviour->correlation = 0.9;
+    behaviour->correlation = actor->options->correlation;
 }
 
 static void finish(void *memory, bool failed) {
