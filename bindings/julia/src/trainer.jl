@@ -32,6 +32,10 @@ function Trainer(policy::Policy, env::MaybeEnv = nothing; algorithm = :auto, cur
     @nospecialize
     changes = Dict{Symbol,Any}(given)
     options = trainer_defaults(policy, env === nothing ? validation_env : env, algorithm)
+    # Giving one asks for validation, even of an algorithm that usually has none.
+    if validation_env !== nothing && options.validate_every == 0
+        options.validate_every = Raw.QRL_VALIDATE_AUTO
+    end
     # The curriculum's own schedule depends on the budget, and the user's changes override both.
     start_budget!(options, changes)
     ranges = maybe(stages -> curriculum_ranges(stages, env), curriculum)

@@ -63,4 +63,6 @@ end
     @test trainer.options.target_return == 4
     progress = update!(trainer, [Episode([5], [1], [5])])
     @test progress.solved && progress.validation_return == 5
+    bandit = Trainer(Policy(model); algorithm = :bandit, validation_env = model)
+    @test bandit.options.validate_every === :auto
 end
