@@ -76,8 +76,10 @@ static qrl_status match(qrl_json_object *record, const qrl_env *env, qrl_text *n
     }
     member members[MEMBERS];
     list_members(env, members);
-    /* An environment that has no rule of failure contradicts none, and that member is the last. */
-    const size_t count = MEMBERS - (env->table.failure == QRL_FAILURE_UNKNOWN);
+    /* A side that has no rule of failure contradicts none, and that member is the last. */
+    const bool no_rule = env->table.failure == QRL_FAILURE_UNKNOWN ||
+                         qrl_json_is_none(qrl_json_get(record, "failure"));
+    const size_t count = MEMBERS - no_rule;
     for (size_t i = 0; i < count; i++) {
         QRL_TRY(compare(record, &members[i], saved));
     }

@@ -65,6 +65,25 @@ static qrl_status upgrade_options(upgrader *u, qrl_json value) {
     return QRL_OK;
 }
 
+/* The rule of failure goes: version 1 guessed it for Gymnasium's environments, and wrongly for
+ * some. */
+static qrl_status upgrade_env(upgrader *u, qrl_json_object *old, const char *key) {
+    const qrl_json value = qrl_json_get(old, key);
+    if (qrl_json_is_none(value)) {
+        return QRL_OK;
+    }
+    qrl_json_object env;
+    QRL_TRY(qrl_json_open(value, key, &env));
+    qrl_json_begin(u->text, key, '{');
+    for (size_t i = 0; i < env.count; i++) {
+        if (strcmp(env.members[i].key, "failure") != 0) {
+            qrl_json_put_copy(u->text, env.members[i].key, env.members[i].value);
+        }
+    }
+    qrl_json_end(u->text, '}');
+    return QRL_OK;
+}
+
 static qrl_status upgrade_progress(upgrader *u, qrl_json value) {
     qrl_json_object progress;
     uint64_t episodes = 0;
@@ -176,11 +195,12 @@ static qrl_status upgrade_history(upgrader *u, qrl_json_object *old) {
 }
 
 static qrl_status upgrade(upgrader *u, qrl_json_object *old) {
-    static const char *const unchanged[] = {"env", "validation_env", "model", "action_stream",
-                                            "stages"};
+    static const char *const unchanged[] = {"model", "action_stream", "stages"};
     for (size_t i = 0; i < QRL_COUNT(unchanged); i++) {
         qrl_json_put_copy(u->text, unchanged[i], qrl_json_get(old, unchanged[i]));
     }
+    QRL_TRY(upgrade_env(u, old, "env"));
+    QRL_TRY(upgrade_env(u, old, "validation_env"));
     QRL_TRY(upgrade_options(u, qrl_json_get(old, "options")));
     QRL_TRY(upgrade_progress(u, qrl_json_get(old, "progress")));
     QRL_TRY(measure_model(u, qrl_json_get(old, "model")));

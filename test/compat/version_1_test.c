@@ -342,6 +342,16 @@ Test(version_1, a_finished_run_stays_as_it_ended) {
     qrl_env_free(env);
 }
 
+Test(version_1, a_checkpoint_opens_under_a_corrected_rule_of_failure) {
+    qrl_env *env = builtin_env("CartPole-v0");
+    env->table.failure = QRL_FAILURE_UNREWARDED;
+    qrl_trainer *trainer = NULL;
+    OK(qrl_trainer_load(path_of("checkpoint", "regqpg"), env, NULL, &trainer));
+    CHECK(trainer->tally.progress.failures == 15);
+    qrl_trainer_free(trainer);
+    qrl_env_free(env);
+}
+
 Test(version_1, a_block_of_the_wrong_length_is_refused) {
     static const char *const blocks[] = {"memory", "history"};
     qrl_env *env = builtin_env("CartPole-v0");
