@@ -142,7 +142,10 @@ def returns(plant: Plant, control: Callable[[Floats], Floats], starts: Floats) -
 
 
 def policy_control(policy: qrl.Policy, real: bool) -> Callable[[Floats], Floats]:
-    return lambda seen: np.reshape(policy.act(seen), (len(seen), -1)) - (0.0 if real else 1.0)
+    """The greedy drives, for a whole batch at once."""
+    if real:
+        return lambda seen: np.tanh(np.hsplit(policy.scores(seen), 2)[0])
+    return lambda seen: policy.scores(seen).reshape(len(seen), -1, 3).argmax(2) - 1.0
 
 
 def random_control(plant: Plant, real: bool) -> Callable[[Floats], Floats]:

@@ -41,14 +41,25 @@ void qrl_novelty_rewards(const qrl_novelty *novelty, const qrl_transitions *batc
     qrl_centre(rewards, batch->steps);
 }
 
-double qrl_need_for_novelty(const qrl_transitions *batch) {
+static bool never_change(const double *rewards, size_t count) {
+    size_t same = 1;
+    while (same < count && rewards[same] == *rewards) {
+        same++;
+    }
+    return same == count;
+}
+
+double qrl_need_for_novelty(const qrl_transitions *batch, bool returns_have_differed) {
     const double *rewards = batch->rewards;
+    if (never_change(rewards, batch->steps)) {
+        return !(*rewards > 0 && returns_have_differed);
+    }
+    const double variance = qrl_moments_of((qrl_column){rewards, batch->steps, 1}).variance;
     double squares = 0;
     for (size_t episode = 0; episode < batch->episodes; rewards += batch->lengths[episode++]) {
         for (size_t t = 1; t < batch->lengths[episode]; t++) {
             squares += (rewards[t] - rewards[t - 1]) * (rewards[t] - rewards[t - 1]);
         }
     }
-    const double variance = qrl_moments_of((qrl_column){batch->rewards, batch->steps, 1}).variance;
-    return variance > 0 ? fmin(squares / (2 * variance * (double)batch->steps), 1) : 1;
+    return fmin(squares / (2 * variance * (double)batch->steps), 1);
 }

@@ -18,8 +18,9 @@ qrl_status qrl_novelty_init(qrl_novelty *novelty, qrl_state *state, size_t input
 void qrl_novelty_rewards(const qrl_novelty *novelty, const qrl_transitions *batch, double *rewards);
 
 /* From 0 to 1. Rewards that change smoothly from step to step already show the way, and seeking
- * novelty would only drive such a plant to its extremes. This is 1 minus their autocorrelation, as
- * von Neumann's ratio estimates it, and 1 for rewards that never change. */
-double qrl_need_for_novelty(const qrl_transitions *batch);
+ * novelty would only drive such a plant to its extremes. So this is 1 minus their autocorrelation,
+ * as von Neumann's ratio estimates it. For rewards that never change it is 1, unless they are
+ * positive and returns have differed: the task is then to last, and what is new is a failure. */
+double qrl_need_for_novelty(const qrl_transitions *batch, bool returns_have_differed);
 
 #endif

@@ -45,6 +45,24 @@ Test(learning, ppo_balances_the_pole_with_the_classical_twin) {
     check_study((study){"CartPole-v1", QRL_ALGORITHM_PPO, 40000, 3, true, 400});
 }
 
+/* Curiosity would seek out the falls, and spend them all on most seeds. */
+Test(learning, ppo_passes_the_papers_curriculum_with_few_failures) {
+    SKIP_IF_SANITIZED();
+    double ranges[4][4][2];
+    for (int i = 0; i < 16; i++) {
+        const int stage = i / 4;
+        ranges[stage][i % 4][1] = i % 4 == 3 ? 0.25 + 0.5 * stage : 0.05;
+        ranges[stage][i % 4][0] = -ranges[stage][i % 4][1];
+    }
+    for (uint64_t seed = 0; seed < 8; seed++) {
+        run *self = default_run(builtin_env("CartPole-v0"), QRL_ALGORITHM_PPO, seed);
+        OK(qrl_trainer_options_set_curriculum(&self->options, (const double *)ranges, 32));
+        self->options.max_failures = 200;
+        CHECK(train_to_end(self).stages_passed == 4);
+        free_run(self);
+    }
+}
+
 Test(learning, ppo_drives_up_the_mountain) {
     check_study((study){"MountainCarContinuous-v0", QRL_ALGORITHM_PPO, 30000, 3, .mark = 70});
 }

@@ -89,13 +89,13 @@ static void assess(const ppo *self, const qrl_actor *actor, const qrl_transition
 
 /* Novelty is not standardised, so that it fades as the counts grow. It never outweighs the rewards.
  */
-static void blend(const qrl_actor *actor, const qrl_transitions *batch, double *advantages,
-                  double *novel) {
+static void blend(const ppo *self, const qrl_actor *actor, const qrl_transitions *batch,
+                  double *advantages, double *novel) {
     const size_t count = batch->steps;
     qrl_standardise(advantages, count);
     const double spread = qrl_centre(novel, count);
-    const double weight =
-        fmin(actor->options->curiosity, 1 / spread) * qrl_need_for_novelty(batch) * actor->pace;
+    const double need = qrl_need_for_novelty(batch, qrl_value_unit(&self->units[EARNED]) > 0);
+    const double weight = fmin(actor->options->curiosity, 1 / spread) * need * actor->pace;
     for (size_t i = 0; i < count; i++) {
         advantages[i] += weight * novel[i];
     }
@@ -111,7 +111,7 @@ static qrl_status assess_all(const ppo *self, qrl_actor *actor, const qrl_transi
     assess(self, actor, batch, EARNED, batch->rewards, all, scratch, all->advantages);
     qrl_novelty_rewards(&self->novelty, batch, novel);
     assess(self, actor, batch, NOVEL, novel, all, scratch, novel_advantages);
-    blend(actor, batch, all->advantages, novel_advantages);
+    blend(self, actor, batch, all->advantages, novel_advantages);
     qrl_critic_load(&self->critic);
     QRL_TRY(qrl_actor_forward(actor, steps, all->inputs));
     head->table->distribution->log_probability(head, steps, actor->pass.scores, all->draws,
