@@ -174,7 +174,9 @@ static qrl_status read_state(qrl_json value, qrl_trainer *trainer) {
         QRL_TRY(saved.start ? read_state_array(saved, &trainer->state.arrays[i]) : QRL_OK);
     }
     QRL_TRY(qrl_json_close(&object));
-    return trainer->learner->check ? trainer->learner->check(trainer->learner_memory, trainer->actor.policy) : QRL_OK;
+    return trainer->learner->check
+               ? trainer->learner->check(trainer->learner_memory, trainer->actor.policy)
+               : QRL_OK;
 }
 
 /* A series that the document lacks is all 0. */

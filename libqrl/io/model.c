@@ -113,7 +113,8 @@ static qrl_status assemble(qrl_json_object *object, model_parts *parts) {
     QRL_TRY(qrl_read_space(object, "observation_space", &parts->observations,
                            &options->observation_space));
     QRL_TRY(qrl_read_space(object, "action_space", &parts->actions, &options->action_space));
-    QRL_TRY(qrl_json_close_but_for(object, QRL_KEYS(QRL_LEARNT_KEYS, "outcome_map", "circuit", "network")));
+    QRL_TRY(qrl_json_close_but_for(object,
+                                   QRL_KEYS(QRL_LEARNT_KEYS, "outcome_map", "circuit", "network")));
     QRL_TRY(build(object, parts));
     qrl_policy *policy = parts->policy;
     /* A stage is fixed unless the file says what it has learnt from. */

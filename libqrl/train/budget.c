@@ -69,7 +69,8 @@ static qrl_status replace_budget(qrl_trainer *trainer, const qrl_trainer_options
 }
 
 qrl_status qrl_trainer_set_budgets(qrl_trainer *trainer, uint64_t max_episodes,
-                                   uint64_t max_failures, uint64_t total_steps, double max_seconds) {
+                                   uint64_t max_failures, uint64_t total_steps,
+                                   double max_seconds) {
     QRL_REQUIRE(trainer);
     qrl_trainer_options options = trainer->options;
     options.max_episodes = max_episodes;

@@ -45,8 +45,9 @@ qrl_status qrl_replay_check(const qrl_replay *replay, const qrl_policy *policy);
     {&(part).inputs, (part).count * (policy)->stage.inputs},                                       \
         {&(part).next_inputs, (part).count * (policy)->stage.inputs},                              \
         {&(part).draws, (part).count * (policy)->actions.length}, {&(part).rewards, (part).count}, \
-        {&(part).discounts, (part).count},                                                         \
-        {&(part).observations, 2 * (part).count * (policy)->stage.space.length}
+        {&(part).discounts, (part).count}, {                                                       \
+        &(part).observations, 2 * (part).count *(policy)->stage.space.length                       \
+    }
 
 void qrl_replay_draw(const qrl_replay *replay, qrl_actor *actor, const qrl_replayed *part);
 

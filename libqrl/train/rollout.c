@@ -106,7 +106,8 @@ static qrl_status step_and_log(worker *self) {
     for (size_t row = 0; row < running->count; row++) {
         self->log[self->logged++] = (logged_step){running->episodes[row], running->steps[row]};
         qrl_copy_row(rows + row * width + 1, running->actions + row * acted, acted);
-        qrl_copy_row(rows + row * width + 1 + acted, running->observations + row * observed, observed);
+        qrl_copy_row(rows + row * width + 1 + acted, running->observations + row * observed,
+                     observed);
     }
     QRL_TRY(qrl_running_step(running));
     for (size_t row = 0; row < running->count; row++) {
@@ -130,8 +131,8 @@ static void end_episode(qrl_transitions *batch, qrl_running *running, size_t row
     batch->truncated[episode] = running->truncated[row] != 0;
     batch->last_rewards[episode] = running->rewards[row];
     if (batch->final_observations) {
-        qrl_copy_row(batch->final_observations + episode * width, running->observations + row * width,
-                 width);
+        qrl_copy_row(batch->final_observations + episode * width,
+                     running->observations + row * width, width);
     }
     qrl_running_remove(running, row);
 }

@@ -7,7 +7,7 @@
 
 typedef struct {
     bool greedy;
-    double epsilon; /* the share of greedy actions that become uniform ones */
+    double epsilon;     /* the share of greedy actions that become uniform ones */
     double correlation; /* of the noise in sampled real actions, from one step to the next */
 } qrl_behaviour;
 

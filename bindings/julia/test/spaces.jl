@@ -71,7 +71,7 @@ end
 
     reset!(env)
     @test step!(env, (0.25, 20)).reward == 20.25
-    @test_throws "outside the bounds" step!(env, [0, 31])
+    @test_throws "must be from 10 to 30" step!(env, [0, 31])
     @test_throws "action has size (); expected (2,)" step!(env, 0)
     @test_throws "no probabilities" probabilities(Policy(env), 0.5)
     @test_throws "length 1; expected 2" act!([0.0], Policy(env), 0.5)
