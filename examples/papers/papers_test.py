@@ -4,6 +4,7 @@ import signal
 import subprocess
 import sys
 import time
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -67,7 +68,10 @@ def test_a_cluster_gives_the_same_numbers(local, tmp_path):
 
 
 def test_an_interrupted_study_continues_and_keeps_other_settings_apart(local, tmp_path):
-    with subprocess.Popen(command(tmp_path, "regqpg-figure3"), start_new_session=True) as study:
+    # A shell's background job ignores Ctrl-C, and its children would too.
+    hear = partial(signal.signal, signal.SIGINT, signal.SIG_DFL)
+    arguments = command(tmp_path, "regqpg-figure3")
+    with subprocess.Popen(arguments, start_new_session=True, preexec_fn=hear) as study:
         while study.poll() is None and len(finished_runs(tmp_path)) < 5:
             time.sleep(0.02)
         os.killpg(study.pid, signal.SIGINT)
