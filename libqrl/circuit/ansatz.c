@@ -97,7 +97,8 @@ static qrl_status add_affine_rotation(builder *b, const char *gate, uint32_t wir
 static qrl_status add_ring(builder *b, const char *gate) {
     const uint32_t links = b->wires > 2 ? b->wires : b->wires - 1;
     for (uint32_t wire = 0; b->entangle && wire < links; wire++) {
-        QRL_TRY(add_trained(b, gate, (const uint32_t[]){wire, (wire + 1) % b->wires}, 0));
+        const uint32_t next = wire + 1 < b->wires ? wire + 1 : 0;
+        QRL_TRY(add_trained(b, gate, (const uint32_t[]){wire, next}, 0));
     }
     return QRL_OK;
 }
