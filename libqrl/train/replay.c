@@ -160,7 +160,21 @@ static void read_sample(const qrl_replay *replay, const qrl_actor *actor, size_t
     part->discounts[i] = discount;
 }
 
-void qrl_replay_draw(const qrl_replay *replay, qrl_actor *actor, const qrl_replayed *part) {
+qrl_piece qrl_replayed_piece(qrl_replayed *part, const qrl_policy *policy) {
+    const size_t state = (size_t)policy->stage.inputs + policy->stage.space.length;
+    return (qrl_piece){&part->inputs, part->count * (2 * state + policy->actions.length + 2)};
+}
+
+static void lay_out(qrl_replayed *part, const qrl_policy *policy) {
+    part->next_inputs = part->inputs + part->count * policy->stage.inputs;
+    part->draws = part->next_inputs + part->count * policy->stage.inputs;
+    part->rewards = part->draws + part->count * policy->actions.length;
+    part->discounts = part->rewards + part->count;
+    part->observations = part->discounts + part->count;
+}
+
+void qrl_replay_draw(const qrl_replay *replay, qrl_actor *actor, qrl_replayed *part) {
+    lay_out(part, actor->policy);
     const qrl_input_stage *stage = &actor->policy->stage;
     const uint32_t rows = (uint32_t)count_rows(replay);
     for (size_t i = 0; i < part->count;) {

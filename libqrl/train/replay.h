@@ -40,15 +40,10 @@ void qrl_replay_finish(qrl_replay *replay, bool failed);
 /* Checks rows that came from a checkpoint. */
 qrl_status qrl_replay_check(const qrl_replay *replay, const qrl_policy *policy);
 
-/* The pieces of memory that a minibatch needs, for qrl_actor_lend(). */
-#define QRL_REPLAYED_PIECES(part, policy)                                                          \
-    {&(part).inputs, (part).count * (policy)->stage.inputs},                                       \
-        {&(part).next_inputs, (part).count * (policy)->stage.inputs},                              \
-        {&(part).draws, (part).count * (policy)->actions.length}, {&(part).rewards, (part).count}, \
-        {&(part).discounts, (part).count}, {                                                       \
-        &(part).observations, 2 * (part).count *(policy)->stage.space.length                       \
-    }
+/* The memory that a minibatch needs, for qrl_actor_lend(). */
+qrl_piece qrl_replayed_piece(qrl_replayed *part, const qrl_policy *policy);
 
-void qrl_replay_draw(const qrl_replay *replay, qrl_actor *actor, const qrl_replayed *part);
+/* Lays the minibatch's arrays out in that memory, and fills them. */
+void qrl_replay_draw(const qrl_replay *replay, qrl_actor *actor, qrl_replayed *part);
 
 #endif

@@ -115,7 +115,7 @@ static qrl_status update(void *memory, qrl_actor *actor, const qrl_transitions *
     QRL_TRY(qrl_replay_add(&self->replay, actor, batch, &due));
     workspace w = {.part.count = count};
     const qrl_piece pieces[] = {
-        QRL_REPLAYED_PIECES(w.part, policy),
+        qrl_replayed_piece(&w.part, policy),
         {&w.best, count * policy->actions.length},
         {&w.values, count},
         {&w.targets, count},

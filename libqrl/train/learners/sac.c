@@ -147,7 +147,7 @@ static qrl_status update(void *memory, qrl_actor *actor, const qrl_transitions *
     QRL_TRY(qrl_replay_add(&self->replay, actor, batch, &due));
     workspace w = {.part.count = count};
     const qrl_piece pieces[] = {
-        QRL_REPLAYED_PIECES(w.part, policy),
+        qrl_replayed_piece(&w.part, policy),
         {&w.noise, actions},
         {&w.units, actions},
         {&w.d_units, actions},
