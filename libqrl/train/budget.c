@@ -25,6 +25,17 @@ double qrl_training_steps_left(const qrl_trainer *trainer) {
     return qrl_steps_left(trainer) - qrl_validation_reserve(trainer);
 }
 
+double qrl_steps_in_time(const qrl_trainer *trainer) {
+    const qrl_tally *tally = &trainer->tally;
+    const double allowed = trainer->options.max_seconds - tally->first_second;
+    const double taken = tally->seconds - tally->first_second;
+    const double steps = (double)charged_steps(trainer) - (double)tally->first_step;
+    if (allowed <= 0) {
+        return INFINITY;
+    }
+    return taken > 0 ? fmax(steps * allowed / taken, 1) : 1;
+}
+
 static double share_of(double used, double first, double limit) {
     return limit > first ? fmin((used - first) / (limit - first), 1) : limit > 0;
 }

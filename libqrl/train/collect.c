@@ -29,7 +29,8 @@ static double wanted_episodes(const qrl_trainer *trainer) {
     if (options->batch_episodes > 0) {
         return options->batch_episodes;
     }
-    const double steps = fmin(options->batch_steps, qrl_step_budget(trainer) / FEWEST_UPDATES);
+    const double budget = fmin(qrl_step_budget(trainer), qrl_steps_in_time(trainer));
+    const double steps = fmin(options->batch_steps, budget / FEWEST_UPDATES);
     const double length = trainer->tally.training_length;
     double episodes = steps / (length >= 1 ? length : qrl_likely_longest(trainer->env, 0));
     const uint64_t limits[] = {options->max_episodes, options->max_failures};

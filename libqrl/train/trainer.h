@@ -81,6 +81,8 @@ double qrl_step_budget(const qrl_trainer *trainer);
 /* Those that are left, and those of them that training may take. */
 double qrl_steps_left(const qrl_trainer *trainer);
 double qrl_training_steps_left(const qrl_trainer *trainer);
+/* The steps that `max_seconds` covers at the speed so far; 1 until that is known. */
+double qrl_steps_in_time(const qrl_trainer *trainer);
 double qrl_budget_spent(const qrl_trainer *trainer);
 bool qrl_budget_is_spent(const qrl_trainer *trainer);
 

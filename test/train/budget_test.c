@@ -76,6 +76,19 @@ EACH_LEARNER(budget, counts_only_the_seconds_inside_its_calls) {
     free_run(self);
 }
 
+/* Here one episode takes a second, as on a slow plant. */
+Test(budget, a_batch_shrinks_to_suit_few_seconds) {
+    for (int ample = 0; ample < 2; ample++) {
+        run *self = leak_run((learner){QRL_ALGORITHM_PPO, false}, (leak){0}, 0);
+        self->options.total_steps = self->options.batch_episodes = 0;
+        self->options.batch_steps = 10 * LEAK_STEPS;
+        self->options.max_seconds = ample ? 1000 : 20;
+        CHECK(take_steps(self, 1).episodes == 1);
+        CHECK(take_steps(self, 1).episodes == (ample ? 11 : 2));
+        free_run(self);
+    }
+}
+
 EACH_LEARNER(budget, ends_at_the_first_that_is_spent_and_goes_on_under_a_larger_one) {
     run *self = leak_run(who, (leak){0}, 0);
     self->options.batch_episodes = 3;
