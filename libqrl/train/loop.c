@@ -42,7 +42,7 @@ static void count_batch(qrl_trainer *trainer, const qrl_transitions *batch) {
     progress->updates++;
     tally->training_length = (double)batch->steps / (double)batch->episodes;
     tally->validated = tally->settled = 0;
-    qrl_note_returns(tally, batch);
+    qrl_note_returns(tally, batch, qrl_budget_spent(trainer));
 }
 
 /* The learner sees the inputs that the actions answered, so the stage learns after it. The first

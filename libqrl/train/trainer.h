@@ -109,7 +109,8 @@ qrl_status qrl_settle(qrl_trainer *trainer);
 qrl_tally qrl_current_tally(const qrl_trainer *trainer);
 /* Takes the policy and the environments, as they now are, to be what the tally speaks of. */
 void qrl_note_basis(qrl_trainer *trainer);
-void qrl_note_returns(qrl_tally *tally, const qrl_transitions *batch);
+/* `spent` is the share of the budget, with this batch. */
+void qrl_note_returns(qrl_tally *tally, const qrl_transitions *batch, double spent);
 qrl_progress qrl_current_progress(const qrl_trainer *trainer);
 
 static inline qrl_env *qrl_validation_env(const qrl_trainer *trainer) {

@@ -6,6 +6,9 @@
 
 /* The episodes that stand for the start of a run, and about as many stand for its end. */
 static const double FEW_EPISODES = 10;
+/* A run of few episodes gives its start this share of them, but at least two. */
+static const double EARLY_SHARE = 0.2;
+static const double FEWEST_TO_COMPARE = 6;
 static const double PLAINLY = 2; /* standard errors */
 
 #define QRL_RECORD qrl_tally
@@ -70,8 +73,9 @@ static void mix_returns(const qrl_transitions *batch, double kept, double *count
     *variance = mixed.variance;
 }
 
-void qrl_note_returns(qrl_tally *tally, const qrl_transitions *batch) {
-    if (tally->early_count < FEW_EPISODES) {
+void qrl_note_returns(qrl_tally *tally, const qrl_transitions *batch, double spent) {
+    const double share = EARLY_SHARE * (double)tally->progress.episodes / spent;
+    if (tally->late_count == 0 && tally->early_count < fmin(FEW_EPISODES, fmax(share, 2))) {
         mix_returns(batch, tally->early_count, &tally->early_count, &tally->early_mean,
                     &tally->early_variance);
     } else {
@@ -89,7 +93,8 @@ static bool has_improved(const qrl_tally *tally) {
     const double error = sqrt((early * tally->early_variance + late * tally->late_variance) /
                               (early + late - 2) * (1 / early + 1 / late));
     return tally->progress.stages_passed > 0 ||
-           (late > 0 && tally->late_mean - tally->early_mean > PLAINLY * error);
+           (late > 0 && early + late >= FEWEST_TO_COMPARE &&
+            tally->late_mean - tally->early_mean > PLAINLY * error);
 }
 
 static int32_t outcome_of(const qrl_trainer *trainer, const qrl_tally *tally) {

@@ -58,6 +58,26 @@ EACH_LEARNER(outcome, is_no_better_where_nothing_can_be_learnt) {
     AT_LEAST(honest, SEEDS - 3);
 }
 
+/* Each episode pays 1 more than the last. */
+static int32_t pay_more(void *paid, const qrl_env_batch *batch) {
+    for (size_t i = 0; i < batch->count; i++) {
+        batch->rewards[i] = ++*(double *)paid;
+        batch->terminated[i] = 1;
+    }
+    return 0;
+}
+
+Test(outcome, sees_a_gain_in_a_run_of_few_episodes) {
+    for (uint64_t episodes = 4; episodes <= 10; episodes += 2) {
+        qrl_env_options options = toy_options(pay_more, false);
+        options.user = &(double){0};
+        run *self = quick_run(env_with(&options), QRL_ALGORITHM_PPO, 0);
+        self->options.batch_episodes = 1;
+        self->options.max_episodes = episodes;
+        CHECK(outcome_of(self) == (episodes < 6 ? QRL_OUTCOME_NO_BETTER : QRL_OUTCOME_IMPROVED));
+    }
+}
+
 static double share_solved(int32_t algorithm, double chance) {
     const int seeds = SANITIZED ? 20 : 40;
     double share = 0;
