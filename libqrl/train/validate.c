@@ -213,7 +213,10 @@ qrl_status qrl_validate(qrl_trainer *trainer) { return validate(trainer, false);
 
 qrl_status qrl_settle(qrl_trainer *trainer) {
     qrl_tally *tally = &trainer->tally;
-    if (ends_with_validation(trainer)) {
+    /* A scheduled validation may itself have spent the budget. */
+    const bool judged =
+        !is_automatic(trainer) && tally->validated && tally->progress.best_return > -INFINITY;
+    if (ends_with_validation(trainer) && !judged) {
         QRL_TRY(validate(trainer, true));
     }
     if (trainer->options.keep_best && !tally->progress.solved &&

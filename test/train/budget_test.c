@@ -50,6 +50,15 @@ Test(budget, holds_on_episodes_of_any_length) {
     }
 }
 
+Test(budget, a_validation_that_spends_it_is_not_run_again) {
+    run *self = leak_run((learner){QRL_ALGORITHM_PPO, false}, (leak){0}, 0);
+    self->options.total_steps = 5ULL * LEAK_STEPS;
+    self->options.validate_every = self->options.keep_best = 1;
+    self->options.validation_episodes = 6;
+    CHECK(train_to_end(self).validation_episodes == 6);
+    free_run(self);
+}
+
 EACH_LEARNER(budget, pays_nothing_for_validation_on_another_environment) {
     leak model = {.real = who.real};
     run *self = leak_run(who, (leak){0}, 0);
