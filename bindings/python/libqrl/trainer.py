@@ -158,7 +158,7 @@ class Trainer(Handle):
 
     def update(self, episodes: Iterable[Episode | Mapping[str, Any]]) -> Progress:
         """Makes one update from episodes that the caller recorded, and runs no environment but a
-        `validation_env`."""
+        `validation_env`. The call whose validation solves the task makes no update."""
         recorded = c_episodes(episodes, self._policy)
         return self._progress(raw.qrl_trainer_update, recorded)
 
