@@ -97,6 +97,24 @@ static bool has_improved(const qrl_tally *tally) {
             tally->late_mean - tally->early_mean > PLAINLY * error);
 }
 
+/* A bandit learns within its first few pulls, whose payouts are mostly luck. Regret has no luck in
+ * it, so it is enough that the second half of the run has half as much a pull as those had. */
+static bool has_halved_regret(const qrl_trainer *trainer) {
+    const double *regret = trainer->history[QRL_SERIES_REGRET];
+    const double *episodes = trainer->history[QRL_SERIES_EPISODES];
+    const size_t rows = trainer->tally.progress.updates;
+    size_t early = 0;
+    while (early < rows / 2 && episodes[early] < FEW_EPISODES) {
+        early++;
+    }
+    if (early >= rows / 2) {
+        return false;
+    }
+    const size_t half = rows / 2 - 1;
+    const double late = (regret[rows - 1] - regret[half]) / (episodes[rows - 1] - episodes[half]);
+    return late < regret[early] / episodes[early] / 2;
+}
+
 static int32_t outcome_of(const qrl_trainer *trainer, const qrl_tally *tally) {
     if (!tally->progress.finished) {
         return QRL_OUTCOME_RUNNING;
@@ -104,7 +122,7 @@ static int32_t outcome_of(const qrl_trainer *trainer, const qrl_tally *tally) {
     if (tally->progress.solved) {
         return QRL_OUTCOME_SOLVED;
     }
-    if (!has_improved(tally)) {
+    if (!has_improved(tally) && !has_halved_regret(trainer)) {
         return QRL_OUTCOME_NO_BETTER;
     }
     const bool checked =

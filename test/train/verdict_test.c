@@ -78,6 +78,24 @@ Test(outcome, sees_a_gain_in_a_run_of_few_episodes) {
     }
 }
 
+static int bandits_improved(double learning_rate) {
+    int improved = 0;
+    for (uint64_t seed = 0; seed < 20; seed++) {
+        qrl_env *env = NULL;
+        OK(qrl_env_create_bandit(1, 2, (double[]){0.4, 0.6}, 2, &env));
+        run *self = default_run(env, QRL_ALGORITHM_AUTO, seed);
+        self->options.learning_rate = learning_rate;
+        self->options.max_episodes = 600;
+        improved += outcome_of(self) == QRL_OUTCOME_IMPROVED;
+    }
+    return improved;
+}
+
+Test(outcome, sees_a_bandits_gain_in_its_regret) {
+    AT_LEAST(bandits_improved(0.02), 15);
+    AT_MOST(bandits_improved(1e-9), 4);
+}
+
 static double share_solved(int32_t algorithm, double chance) {
     const int seeds = SANITIZED ? 20 : 40;
     double share = 0;
