@@ -10,6 +10,7 @@ from torch_policy import LOW, squashed, to_units
 
 CRITICS = ("critic", "second_critic")
 TARGET_ENTROPY = -len(LOW)
+TEMPERATURE_RATE = 0.001
 
 
 def least_value(critics, inputs, units):
@@ -28,7 +29,7 @@ class Sac(Oracle):
         self.critic_adams = [torch.optim.Adam(each.parameters(), rate) for each in self.critics]
         self.targets = [Trailing(each, self.options["target_rate"]) for each in self.critics]
         self.log_temperature = self.start["temperature.log"].clone().requires_grad_()
-        self.temperature_adam = torch.optim.Adam([self.log_temperature], rate)
+        self.temperature_adam = torch.optim.Adam([self.log_temperature], TEMPERATURE_RATE)
         self.replay = Replay(self.options)
 
     def sample(self, inputs, stream):

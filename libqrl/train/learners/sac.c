@@ -5,6 +5,7 @@
 #include "train/replay.h"
 
 static const double FIRST_TEMPERATURE = 0.1; /* in value units */
+static const double TEMPERATURE_RATE = 0.001;
 
 typedef struct {
     qrl_replay replay;
@@ -132,8 +133,8 @@ static qrl_status improve_actor(const sac *self, qrl_actor *actor, const workspa
                                                        actor->d_scores);
     const double surplus =
         -qrl_moments_of((qrl_column){w->logs, count, 1}).mean - entropy_to_keep(head->space);
-    qrl_adam_step(&self->temperature_adam, &surplus,
-                  actor->options->critic_learning_rate * actor->pace, self->log_temperature);
+    qrl_adam_step(&self->temperature_adam, &surplus, TEMPERATURE_RATE * actor->pace,
+                  self->log_temperature);
     return qrl_actor_descend(actor, &(qrl_descent){0});
 }
 
