@@ -43,11 +43,13 @@ typedef struct {
     size_t used; /* of the block */
 } upgrader;
 
-/* Leaves the object open. */
-static void copy_members(qrl_text *text, const qrl_json_object *object) {
+/* Copies all but the key `dropped`, which may be NULL, and leaves the object open. */
+static void copy_members(qrl_text *text, const qrl_json_object *object, const char *dropped) {
     qrl_json_begin(text, object->name, '{');
     for (size_t i = 0; i < object->count; i++) {
-        qrl_json_put_copy(text, object->members[i].key, object->members[i].value);
+        if (!dropped || strcmp(object->members[i].key, dropped) != 0) {
+            qrl_json_put_copy(text, object->members[i].key, object->members[i].value);
+        }
     }
 }
 
@@ -57,7 +59,7 @@ static qrl_status upgrade_options(upgrader *u, qrl_json value) {
     QRL_TRY(qrl_json_open(value, "options", &options));
     QRL_TRY(qrl_json_read_name(qrl_json_get(&options, "loss"), "loss", u->loss));
     QRL_TRY(qrl_json_read_name(qrl_json_get(&options, "optimizer"), "optimizer", u->optimizer));
-    copy_members(u->text, &options);
+    copy_members(u->text, &options, NULL);
     qrl_json_put_real(u->text, "solved_margin", 0);
     qrl_json_put_real(u->text, "learn_scale", 0);
     qrl_json_put_real(u->text, "anneal", 0);
@@ -74,12 +76,7 @@ static qrl_status upgrade_env(upgrader *u, qrl_json_object *old, const char *key
     }
     qrl_json_object env;
     QRL_TRY(qrl_json_open(value, key, &env));
-    qrl_json_begin(u->text, key, '{');
-    for (size_t i = 0; i < env.count; i++) {
-        if (strcmp(env.members[i].key, "failure") != 0) {
-            qrl_json_put_copy(u->text, env.members[i].key, env.members[i].value);
-        }
-    }
+    copy_members(u->text, &env, "failure");
     qrl_json_end(u->text, '}');
     return QRL_OK;
 }
@@ -91,7 +88,7 @@ static qrl_status upgrade_progress(upgrader *u, qrl_json value) {
     QRL_TRY(qrl_json_read_long(qrl_json_get(&progress, "updates"), "updates", &u->updates));
     QRL_TRY(qrl_json_read_long(qrl_json_get(&progress, "steps"), "steps", &u->steps));
     QRL_TRY(qrl_json_read_long(qrl_json_get(&progress, "episodes"), "episodes", &episodes));
-    copy_members(u->text, &progress);
+    copy_members(u->text, &progress, NULL);
     /* A run that had spent its budget had chosen its policy, and the next update clears this. */
     qrl_json_put_real(u->text, "settled", 1);
     qrl_json_put_real(u->text, "training_length", (double)u->steps / (double)qrl_max(episodes, 1));
