@@ -1,6 +1,6 @@
 /* The policy gradient with standardised advantages from a linear critic, by default in natural
  * steps. */
-#include "base/memory.h"
+#include "base/check.h"
 #include "train/advantages.h"
 #include "train/learner.h"
 #include "train/linear_critic.h"
@@ -43,10 +43,10 @@ static qrl_status learn(const qrl_linear_critic *critic, qrl_actor *actor,
 static qrl_status update(void *self, qrl_actor *actor, const qrl_transitions *batch) {
     QRL_TRY(qrl_transitions_require_finals(batch));
     double *values = NULL;
-    QRL_ALLOC(values, batch->steps + batch->episodes);
-    const qrl_status status = learn(self, actor, batch, values, values + batch->steps);
-    free(values);
-    return status;
+    double *tails = NULL;
+    const qrl_piece pieces[] = {{&values, batch->steps}, {&tails, batch->episodes}};
+    QRL_TRY(qrl_actor_lend(actor, pieces, QRL_COUNT(pieces)));
+    return learn(self, actor, batch, values, tails);
 }
 
 const qrl_learner qrl_natural_learner = {

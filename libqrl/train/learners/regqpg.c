@@ -1,6 +1,6 @@
 /* RegQPG of Meyer et al.: REINFORCE with rewards-to-go, and no baseline, normalisation or
  * bootstrap. The defaults are those of its authors' program. */
-#include "base/memory.h"
+#include "base/check.h"
 #include "train/advantages.h"
 #include "train/learner.h"
 
@@ -18,11 +18,9 @@ static qrl_status update(void *self, qrl_actor *actor, const qrl_transitions *ba
     (void)self;
     QRL_TRY(qrl_actor_forward(actor, batch->steps, batch->inputs));
     double *returns = NULL;
-    QRL_ALLOC(returns, batch->steps);
+    QRL_TRY(qrl_actor_lend(actor, &(qrl_piece){&returns, batch->steps}, 1));
     qrl_rewards_to_go(batch, batch->rewards, NULL, actor->options->gamma, returns);
-    const qrl_status status = qrl_actor_reinforce(actor, batch->draws, returns, 0);
-    free(returns);
-    return status;
+    return qrl_actor_reinforce(actor, batch->draws, returns, 0);
 }
 
 const qrl_learner qrl_regqpg_learner = {
