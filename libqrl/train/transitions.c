@@ -63,7 +63,7 @@ static qrl_status check_lengths(const qrl_episodes *episodes) {
 static qrl_status copy_rows(const qrl_space *space, const char *name, size_t count,
                             const double *rows, size_t length, double *copy) {
     QRL_TRY(qrl_check_numbers(name, rows, length, qrl_product(count, space->length)));
-    if (rows) {
+    if (rows && length > 0) {
         memcpy(copy, rows, length * sizeof *copy);
     }
     return qrl_space_check(space, name, count, copy);
